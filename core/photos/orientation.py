@@ -1,0 +1,53 @@
+"""Between the upright photo and its pixels as the file stores them."""
+
+from typing import NamedTuple
+
+from PIL import Image
+
+Edges = tuple[float, float, float, float]
+
+_Turn = Image.Transpose
+
+
+class Orientation(NamedTuple):
+    """An EXIF orientation, and the turn or flip that makes the stored pixels upright."""
+
+    tag: int
+    turn: Image.Transpose | None
+
+    @classmethod
+    def from_tag(cls, tag: object) -> "Orientation":
+        """Viewers show a photo as it is stored when its tag makes no sense."""
+        return next((known for known in _ORIENTATIONS if known.tag == tag), UPRIGHT)
+
+    def upright_size(self, stored: tuple[int, int]) -> tuple[int, int]:
+        return stored[::-1] if self.tag >= 5 else stored
+
+    def to_upright(self, image: Image.Image) -> Image.Image:
+        return image if self.turn is None else image.transpose(self.turn)
+
+    def to_stored(self, image: Image.Image) -> Image.Image:
+        # Each is its own inverse, apart from the two quarter turns.
+        return self.from_tag({6: 8, 8: 6}.get(self.tag, self.tag)).to_upright(image)
+
+    def stored_edges(self, edges: Edges, upright_size: tuple[int, int]) -> Edges:
+        """Where a rectangle of the upright photo lies among the stored pixels."""
+        (left, top, right, bottom), (width, height) = edges, upright_size
+        if self.tag in (2, 3, 6, 7):
+            left, right = max(width - right, 0), width - left
+        if self.tag in (3, 4, 7, 8):
+            top, bottom = max(height - bottom, 0), height - top
+        return (top, left, bottom, right) if self.tag >= 5 else (left, top, right, bottom)
+
+
+UPRIGHT = Orientation(1, None)
+
+_ORIENTATIONS = (
+    Orientation(2, _Turn.FLIP_LEFT_RIGHT),
+    Orientation(3, _Turn.ROTATE_180),
+    Orientation(4, _Turn.FLIP_TOP_BOTTOM),
+    Orientation(5, _Turn.TRANSPOSE),
+    Orientation(6, _Turn.ROTATE_270),
+    Orientation(7, _Turn.TRANSVERSE),
+    Orientation(8, _Turn.ROTATE_90),
+)

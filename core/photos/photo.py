@@ -1,0 +1,146 @@
+"""One photo, from its file to the same file with a disc on it."""
+
+import math
+import os
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from briarpatch.arrays import Floats, Pixels
+from briarpatch.errors import PhotoError
+from briarpatch.geometry import Placement
+from briarpatch.photos import formats
+from briarpatch.photos.colour import SRGB, to_rgb
+from briarpatch.photos.compression import DEFAULTS, compression_of
+from briarpatch.photos.metadata import Text, read_exif
+from briarpatch.photos.orientation import UPRIGHT, Orientation
+from briarpatch.photos.reading import DECODING_ERRORS, UNKNOWN_FORMAT, check_size, read_image
+from briarpatch.photos.writing import Display, write_image
+from briarpatch.preprocessing import REDUCING_GAP, Preprocessing
+
+__all__ = ["Photo"]
+
+
+class Photo:
+    """A photo that is seen upright and in sRGB, but keeps its pixels as the file stored them.
+
+    Make one with `open`, `decode` or `from_image`. Each raises `PhotoError`.
+    """
+
+    def __init__(self, source: Image.Image, name: str, format: str, content: bytes = b"") -> None:
+        self.name = name
+        self.format = format
+        self._source = source
+        self._source_length = len(content) or None
+        self._compression = compression_of(source, content, format)
+        self._orientation = Orientation.from_tag(read_exif(source).get(ExifTags.Base.Orientation))
+        try:
+            image, self._space = to_rgb(source, source.info.get("icc_profile"))
+        except ValueError as error:
+            raise PhotoError(f"{name}: its colours cannot be read: {error}") from error
+        self._image = _bare(image)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Photo":
+        try:
+            content = Path(path).read_bytes()
+        except OSError as error:
+            raise PhotoError(f"{path}: cannot be read: {error.strerror}") from error
+        return cls.decode(content, os.fspath(path))
+
+    @classmethod
+    def decode(cls, content: bytes, name: str) -> "Photo":
+        format = formats.identify(content)
+        if format is None:
+            raise PhotoError(f"{name}: {UNKNOWN_FORMAT if content else 'is empty'}")
+        return cls(read_image(content, format, name), name, format, content)
+
+    @classmethod
+    def from_image(cls, image: Image.Image) -> "Photo":
+        """A photo from a copy of `image`, which is encoded as PNG by default."""
+        name = str(getattr(image, "filename", "") or "the image")
+        check_size(image.size, name)
+        try:
+            return cls(image.copy(), name, "PNG")
+        except DECODING_ERRORS as error:
+            raise PhotoError(f"{name}: cannot be decoded: {error}") from error
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height, upright."""
+        return self._orientation.upright_size(self._image.size)
+
+    def view(self, preprocessing: Preprocessing) -> Pixels:
+        """What the encoder sees: S×S×3, upright, in sRGB, with transparency ignored."""
+        colours = self._image if self._image.mode == "RGB" else self._image.convert("RGB")
+        stored = colours.resize(
+            (preprocessing.size, preprocessing.size),
+            Image.Resampling[preprocessing.interpolation.upper()],
+            self._orientation.stored_edges(preprocessing.region(*self.size).edges, self.size),
+            REDUCING_GAP,
+        )
+        return np.array(self._space.to_srgb(self._orientation.to_upright(stored)))
+
+    def paint(self, disc: Floats, placement: Placement) -> None:
+        """Paint an opaque disc, given as 3×P×P sRGB in [0, 1], on the upright photo."""
+        from briarpatch.paint import paint_disc
+
+        (x, y, radius, angle), (width, height) = placement, self.size
+        reach = radius + 2
+        left, right = max(math.floor(x - reach), 0), min(math.ceil(x + reach), width)
+        top, bottom = max(math.floor(y - reach), 0), min(math.ceil(y + reach), height)
+        if left >= right or top >= bottom:
+            return
+        edges = self._orientation.stored_edges((left, top, right, bottom), self.size)
+        window = self._orientation.to_upright(self._image.crop(edges))
+
+        def painted(layer: Image.Image, colours: Floats) -> Image.Image:
+            pixels = np.array(layer if layer.mode == "RGB" else layer.convert("RGB"))
+            paint_disc(pixels, colours, Placement(x - left, y - top, radius, angle))
+            return Image.fromarray(pixels)
+
+        result = painted(window, self._space.from_srgb(disc))
+        if window.mode == "RGBA":
+            result.putalpha(painted(window.getchannel("A"), np.ones_like(disc)).getchannel(0))
+        self._image.paste(self._orientation.to_stored(result), (int(edges[0]), int(edges[1])))
+
+    def to_image(self) -> Image.Image:
+        """An upright RGB or RGBA copy, whose only metadata is its colour profile, if it has one."""
+        image = self._orientation.to_upright(self._image).copy()
+        if self._space.profile:
+            image.info["icc_profile"] = self._space.profile
+        return image
+
+    def suffix(self, format: str | None = None) -> str:
+        """The usual suffix of what `encode` returns, such as ".jpg"."""
+        return formats.SUFFIXES[formats.written_as(self.format, format)][0]
+
+    def encode(self, format: str | None = None, *, keep_metadata: bool = False) -> bytes:
+        """The photo as a file, compressed as it was unless `format` names another."""
+        format = formats.written_as(self.format, format)
+        image, orientation, space = self._image, self._orientation, self._space
+        compression, length = self._compression, self._source_length
+        if format != self.format:
+            # Viewers honour an orientation tag in some formats only.
+            image, orientation = orientation.to_upright(image), UPRIGHT
+            compression, length = DEFAULTS[format], None
+        if format == "BMP":
+            image, space = space.to_srgb(image), SRGB
+        if format == "JPEG" and image.mode == "RGBA":
+            backdrop = Image.new("RGB", image.size, "white")
+            backdrop.paste(image, mask=image)
+            image = backdrop
+        display = Display(orientation.tag, space.profile, self._source.info)
+        try:
+            text = Text.of(self._source) if keep_metadata else Text()
+            return write_image(image, format, compression, display, text, length)
+        except DECODING_ERRORS as error:
+            raise PhotoError(f"{self.name}: cannot be written as {format}: {error}") from error
+
+
+def _bare(image: Image.Image) -> Image.Image:
+    """The same pixels, not copied, without the tags and comments that Pillow would save along."""
+    bare = image._new(image.im)
+    bare.info = {}
+    return bare

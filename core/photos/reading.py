@@ -1,0 +1,82 @@
+"""Decode a file's one still picture, or say why there is none."""
+
+import io
+import struct
+from importlib import import_module
+
+from PIL import ExifTags, Image, TiffImagePlugin
+
+from briarpatch.errors import PhotoError
+from briarpatch.photos.formats import SUFFIXES
+
+MIN_SIDE = 32
+MAX_PIXELS = 250_000_000
+
+DECODING_ERRORS = (
+    *(OSError, SyntaxError, ValueError, EOFError, RuntimeError),
+    *(LookupError, TypeError, ArithmeticError, struct.error),
+)
+"""What Pillow and its codecs raise on damaged input."""
+
+# Image.open would refuse the photos of 200-megapixel phones, by a limit that is process-wide.
+_READERS = {
+    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    "WEBP": ("PIL.WebPImagePlugin", "WebPImageFile"),
+    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
+    "HEIC": ("pi_heif.as_plugin", "HeifImageFile"),
+    "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
+}
+
+UNKNOWN_FORMAT = f"is not in a format that can be read ({', '.join(SUFFIXES)})"
+
+
+def read_image(content: bytes, format: str, name: str) -> Image.Image:
+    module, reader = _READERS[format]
+    try:
+        image: Image.Image = getattr(import_module(module), reader)(io.BytesIO(content))
+        check_size(image.size, name)
+        if refusal := _why_not_one_still(image, content):
+            raise PhotoError(f"{name}: {refusal}")
+        image.load()
+    except Image.DecompressionBombError as error:
+        raise PhotoError(f"{name}: is too large for a {format} file: {error}") from error
+    except DECODING_ERRORS as error:
+        cause = " ".join(str(error).split())
+        raise PhotoError(f"{name}: is a damaged or truncated {format} file: {cause}") from error
+    return image
+
+
+def check_size(size: tuple[int, int], name: str) -> None:
+    width, height = size
+    if min(size) < MIN_SIDE:
+        raise PhotoError(
+            f"{name}: is too small at {width}×{height}: each side needs {MIN_SIDE} pixels"
+        )
+    if width * height > MAX_PIXELS:
+        raise PhotoError(
+            f"{name}: is too large at {width}×{height}: "
+            f"the limit is {MAX_PIXELS // 10**6} megapixels"
+        )
+
+
+def _why_not_one_still(image: Image.Image, content: bytes) -> str | None:
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        if _is_preview(image) or ExifTags.Base.DNGVersion in image.tag_v2 or content[8:10] == b"CR":
+            return "is a camera raw file; export it as JPEG or TIFF first"
+        pages = 0
+        for page in reversed(range(image.n_frames)):
+            image.seek(page)
+            pages += not _is_preview(image)
+        return f"has {pages} pages, and only single photos can be protected" if pages > 1 else None
+    if image.format == "HEIF":  # further stills are dropped, like the second frame of an MPO
+        animated = content[8:12].startswith((b"hev", b"msf1"))
+    else:
+        animated = getattr(image, "is_animated", False)
+    return "is an animation, and only still photos can be protected" if animated else None
+
+
+def _is_preview(page: TiffImagePlugin.TiffImageFile) -> bool:
+    return bool(page.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 1)

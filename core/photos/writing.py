@@ -1,0 +1,93 @@
+"""Encode pixels with exactly the metadata that is handed over, and nothing inherited."""
+
+import io
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import ExifTags, Image, PngImagePlugin
+
+from briarpatch.photos.compression import Options
+from briarpatch.photos.metadata import Text
+
+JPEG_GROWTH = 1.2
+_LONGEST_JPEG_SEGMENT = 65_500
+
+
+@dataclass(frozen=True)
+class Display:
+    """What a viewer needs besides the pixels."""
+
+    orientation: int
+    profile: bytes | None
+    source_info: dict[Any, Any]
+
+
+def write_image(
+    image: Image.Image,
+    format: str,
+    compression: Options,
+    display: Display,
+    text: Text,
+    source_length: int | None,
+) -> bytes:
+    """`source_length` is the size of the file that a JPEG should not outgrow."""
+    options = compression | _metadata_options(format, display, text)
+    if format != "JPEG":
+        return _save(image, format, options)
+    # Tuning the entropy coding leaves the pixels alone but triples the time, so it comes second.
+    for effort in ({}, {"optimize": True}, {"progressive": True}):
+        content = _save(image, format, options | effort)
+        if source_length is None or len(content) <= JPEG_GROWTH * source_length:
+            break
+    return content
+
+
+def _save(image: Image.Image, format: str, options: Options) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def _metadata_options(format: str, display: Display, text: Text) -> Options:
+    exif = Image.Exif()
+    exif.update(text.exif)
+    if display.orientation != 1:
+        exif[ExifTags.Base.Orientation] = display.orientation
+    if format == "TIFF" and text.xmp:
+        exif[ExifTags.Base.XMLPacket] = text.xmp
+    options: Options = {"icc_profile": display.profile, "xmp": text.xmp}
+    if exif:
+        options["exif"] = exif.tobytes()
+    if all(1 <= float(dots) < 2**16 for dots in display.source_info.get("dpi", [0])):
+        options["dpi"] = tuple(float(dots) for dots in display.source_info["dpi"])
+    if format == "JPEG":
+        options |= {"comment": text.comment, "extra": _iptc_segment(text.iptc)}
+        if len(text.xmp) > _LONGEST_JPEG_SEGMENT:
+            del options["xmp"]
+    if format == "PNG":
+        options["pnginfo"] = _png_chunks(display, text)
+    return options
+
+
+def _iptc_segment(iptc: bytes) -> bytes:
+    if not 0 < len(iptc) <= _LONGEST_JPEG_SEGMENT:
+        return b""
+    body = b"Photoshop 3.0\08BIM\x04\x04\0\0" + struct.pack(">I", len(iptc)) + iptc
+    body += bytes(len(iptc) % 2)
+    return b"\xff\xed" + struct.pack(">H", len(body) + 2) + body
+
+
+def _png_chunks(display: Display, text: Text) -> PngImagePlugin.PngInfo:
+    chunks, info = PngImagePlugin.PngInfo(), display.source_info
+    if "srgb" in info:
+        chunks.add(b"sRGB", bytes([info["srgb"]]))
+    if "gamma" in info:
+        chunks.add(b"gAMA", struct.pack(">I", round(info["gamma"] * 1e5)))
+    if "chromaticity" in info:
+        chunks.add(b"cHRM", b"".join(round(x * 1e5).to_bytes(4) for x in info["chromaticity"]))
+    for key, value in text.png.items():
+        chunks.add_text(key, value)
+    if text.xmp:
+        chunks.add_itxt("XML:com.adobe.xmp", text.xmp)
+    return chunks
