@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.24)
+project(briarpatch LANGUAGES CXX)
+
+option(BRIARPATCH_PYTHON "Build the Python extension" OFF)
+option(BRIARPATCH_TESTS "Build the C++ tests" OFF)
+set(BRIARPATCH_CUDA OFF CACHE STRING "Build the CUDA half: ON, OFF, or AUTO if nvcc works")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+if(MSVC)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:/utf-8;/wd4068>")
+else()
+  # These let loops vectorise and keep NaN and infinity intact. -fopenmp-simd links no runtime.
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno;-fno-trapping-math;-fopenmp-simd>")
+endif()
+
+# The C interface, for programs that only paint.
+add_library(briarpatch_kernel STATIC csrc/cpu/paint.cpp)
+add_library(briarpatch::kernel ALIAS briarpatch_kernel)
+target_include_directories(briarpatch_kernel PUBLIC csrc/include PRIVATE csrc)
+set_target_properties(briarpatch_kernel PROPERTIES PUBLIC_HEADER csrc/include/briarpatch.h)
+install(TARGETS briarpatch_kernel)
+
+if(BRIARPATCH_PYTHON OR BRIARPATCH_TESTS)
+  find_package(Threads REQUIRED)
+  add_library(briarpatch_cpu STATIC csrc/cpu/mmd.cpp csrc/cpu/overpaint.cpp csrc/cpu/parallel.cpp)
+  target_include_directories(briarpatch_cpu PUBLIC csrc)
+  target_link_libraries(briarpatch_cpu PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(briarpatch_cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
+endif()
+
+if(BRIARPATCH_CUDA STREQUAL "AUTO")
+  include(CheckLanguage)
+  check_language(CUDA)
+  set(BRIARPATCH_CUDA "${CMAKE_CUDA_COMPILER}")
+endif()
+if(BRIARPATCH_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Turing to Hopper; the driver compiles the PTX for anything newer.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+  enable_language(CUDA)
+  add_library(briarpatch_cuda STATIC csrc/cuda/launch.cu)
+  target_include_directories(briarpatch_cuda PUBLIC csrc)
+  # The static runtime loads the driver on first use, so the module imports without one.
+  set_target_properties(briarpatch_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
+endif()
+
+if(BRIARPATCH_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_native NO_EXTRAS csrc/bindings.cpp)
+  target_link_libraries(_native PRIVATE briarpatch_kernel briarpatch_cpu
+                                        $<TARGET_NAME_IF_EXISTS:briarpatch_cuda>)
+  target_compile_definitions(_native PRIVATE BRIARPATCH_HAS_CUDA=$<TARGET_EXISTS:briarpatch_cuda>)
+  install(TARGETS _native DESTINATION . COMPONENT python)
+endif()
+
+if(BRIARPATCH_TESTS)
+  enable_testing()
+  add_subdirectory(csrc/tests)
+endif()
