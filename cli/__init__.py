@@ -1,0 +1,1 @@
+"""The `briarpatch` command: one module per subcommand."""

@@ -10,3 +10,24 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("needs the sample data: set BRIARPATCH_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_labels(tmp_path_factory):
+    import tiny
+
+    return tiny.write_labelled_photos(tmp_path_factory.mktemp("training"), 400)
+
+
+@pytest.fixture(scope="session")
+def tiny_patch(tiny_labels, tmp_path_factory):
+    """An adaptive patch that keeps `colour` out of the tiny encoder's scores."""
+    import tiny
+
+    from briarpatch.cli.main import main
+
+    path = tmp_path_factory.mktemp("patch") / "tiny.safetensors"
+    columns = ["--sensitive", "colour", "--task", "blue"]
+    options = ["--encoder", tiny.SPEC, "--steps", "120", "--batch-size", "16", "-o", str(path)]
+    assert main(["train", str(tiny_labels), *columns, *options]) == 0
+    return path

@@ -1,0 +1,6 @@
+"""Run a patch's graphs."""
+
+import os
+
+# ONNX Runtime reads this when it is imported, and otherwise sends telemetry.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,0 +1,65 @@
+"""Parse the command line, run a subcommand, and turn failures into sentences."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from briarpatch.cli import check, protect, train
+from briarpatch.errors import BriarPatchError
+
+SUBCOMMANDS = (protect, check, train)
+WRONG_USAGE = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+EXTRAS = {
+    "train": "fairlearn jinja2 onnx onnxscript scipy sklearn timm torch torchvision transformers",
+    "cluster": "dask distributed s3fs",
+}
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"briarpatch {version('briarpatch')}")
+        parser.exit()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="briarpatch",
+        description="Paint a small disc on photos so that one image model's scores stop revealing "
+        "a sensitive attribute while staying useful for their task.",
+        epilog="Exit status: 0 done, 1 some inputs failed, 2 wrong usage, 3 a gate was exceeded.",
+    )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for subcommand in SUBCOMMANDS:
+        subcommand.register(commands)
+    args = parser.parse_args(argv)
+    try:
+        return int(args.run(args))
+    except BriarPatchError as error:
+        return _fail(str(error), WRONG_USAGE)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit
+        return BROKEN_PIPE
+    except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
+        for extra, packages in EXTRAS.items():
+            if package in packages.split():
+                return _fail(
+                    f"This needs {package}, from the {extra} extra. In the BriarPatch folder, run:\n"
+                    f'  pip install ".[{extra}]"',
+                    WRONG_USAGE,
+                )
+        raise
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"briarpatch: {message}", file=sys.stderr)
+    return status

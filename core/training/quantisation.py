@@ -1,0 +1,101 @@
+"""An int8 copy of a convolutional encoder, which protects photos several times as fast."""
+
+import logging
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import helper, numpy_helper
+from onnxscript import optimizer
+
+import briarpatch.backends  # noqa: F401  (turns telemetry off before ONNX Runtime is imported)
+from briarpatch.arrays import Pixels
+from briarpatch.training.graphs import Weights
+
+QUANTISED_OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
+MIN_CONVOLUTIONS = 8
+
+
+class _Calibration:
+    def __init__(self, batches: Iterable[Pixels]) -> None:
+        self._batches = iter(batches)
+
+    def get_next(self) -> dict[str, Pixels] | None:
+        return next(({"view": views} for views in self._batches), None)
+
+
+def is_worth_quantising(model: onnx.ModelProto) -> bool:
+    return sum(node.op_type == "Conv" for node in model.graph.node) >= MIN_CONVOLUTIONS
+
+
+def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto:
+    """The part of an encoder graph that gives `scores`, calibrated on batches of `views`."""
+    from onnxruntime import quantization
+
+    scores_only = onnx.utils.Extractor(model).extract_model(["view"], ["scores"])
+    folded = optimizer.optimize(scores_only)
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        onnx.save(folded, source)
+        logging.disable(logging.WARNING)  # it advises on the root logger
+        try:
+            quantization.quantize_static(
+                source,
+                target,
+                _Calibration(views),
+                op_types_to_quantize=QUANTISED_OPERATORS,
+                per_channel=True,
+                activation_type=quantization.QuantType.QUInt8,
+                weight_type=quantization.QuantType.QInt8,
+                extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+            )
+        finally:
+            logging.disable(logging.NOTSET)
+        quantised = onnx.load(target)
+    del quantised.graph.value_info[:]
+    for node in quantised.graph.node:
+        node.name = ""
+        del node.metadata_props[:]
+    return quantised
+
+
+def derive_from(model: onnx.ModelProto, weights: Weights) -> None:
+    """Have the graph compute its int8 kernels from the hub's float ones when it is loaded.
+
+    Folding batch norm and quantising both scale each output channel, so one factor a channel is
+    all that needs storing.
+    """
+    graph = model.graph
+    steps = []
+    for tensor in list(graph.initializer):
+        if tensor.data_type != onnx.TensorProto.INT8 or len(tensor.dims) != 4:
+            continue
+        kernel, name = numpy_helper.to_array(tensor), tensor.name
+        for source in weights.values():
+            if (factors := _channel_factors(source, kernel)) is not None:
+                graph.initializer.remove(tensor)
+                graph.initializer.append(numpy_helper.from_array(source, f"{name}.float"))
+                graph.initializer.append(numpy_helper.from_array(factors, f"{name}.factors"))
+                steps += [
+                    helper.make_node("Mul", [f"{name}.float", f"{name}.factors"], [f"{name}.x"]),
+                    helper.make_node("Round", [f"{name}.x"], [f"{name}.whole"]),
+                    helper.make_node("Cast", [f"{name}.whole"], [name], to=tensor.INT8),
+                ]
+                break
+    nodes = [*steps, *graph.node]
+    del graph.node[:]
+    graph.node.extend(nodes)
+
+
+def _channel_factors(source: NDArray[Any], kernel: NDArray[Any]) -> NDArray[Any] | None:
+    if source.shape != kernel.shape or source.dtype != np.float32:
+        return None
+    channel = {"axis": (1, 2, 3), "keepdims": True}
+    peak = np.maximum(np.abs(source).max(**channel), 1e-30)
+    sign = np.sign((source / peak * kernel).sum(**channel))
+    factors = (sign * np.abs(kernel).max(**channel) / peak).astype(np.float32)
+    return factors if np.abs(np.round(source * factors) - kernel).max() <= 1 else None

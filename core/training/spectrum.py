@@ -1,0 +1,45 @@
+"""Train pictures by their spectrum, so that they come out as shapes and not as noise.
+
+Adam moves every number at about the same speed. Give it pixels and it draws static. Give it cosine
+coefficients that count for less as their frequency rises, as they do in photos, and it draws broad
+forms first and fine detail only where that pays.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+FALL_OFF = 1.0
+SATURATION = 0.5
+# Orthonormal: lightness, red against blue, and green against magenta.
+COLOUR_AXES = [[3**-0.5] * 3, [2**-0.5, 0, -(2**-0.5)], [-(6**-0.5), 2 * 6**-0.5, -(6**-0.5)]]
+
+
+def cosine_basis(size: int) -> Tensor:
+    """The orthonormal DCT-II, a frequency to a row."""
+    index = torch.arange(size)
+    basis = torch.cos(math.pi * index[:, None] * (index + 0.5) / size) * math.sqrt(2 / size)
+    basis[0] /= math.sqrt(2)
+    return basis
+
+
+class FromSpectrum(nn.Module):
+    """…×3×P×P coefficients to pictures. Coefficients of size 1 give pixels of about size 1."""
+
+    cosines: Tensor
+    gains: Tensor
+    colours: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        index = torch.arange(size, dtype=torch.float32)
+        gains = (torch.hypot(index[:, None], index) + 4) ** -FALL_OFF
+        colours = torch.tensor(COLOUR_AXES).T * torch.tensor([1, SATURATION, SATURATION])
+        self.register_buffer("cosines", cosine_basis(size))
+        self.register_buffer("gains", gains / gains.square().mean().sqrt())
+        self.register_buffer("colours", colours * math.sqrt(3) / colours.norm())
+
+    def forward(self, coefficients: Tensor) -> Tensor:
+        planes = self.cosines.T @ (coefficients * self.gains) @ self.cosines
+        return torch.einsum("cp,...pyx->...cyx", self.colours, planes)
