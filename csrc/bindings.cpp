@@ -23,8 +23,8 @@ constexpr bool kHasCuda = BRIARPATCH_HAS_CUDA;
 using Address = uintptr_t;
 using Four = std::array<int64_t, 4>;
 using Channels = std::array<double, 3>;
-using View = std::tuple<Address, Four, Four>;      // address, shape, strides
-using PatchView = std::tuple<Address, int, bool>;  // address, size, shared by the batch
+using View = std::tuple<Address, Four, Four>;        // address, shape, strides
+using PatchView = std::tuple<Address, int, bool>;    // address, size, shared by the batch
 using Gpu = std::optional<std::pair<int, Address>>;  // device and stream; none for the CPU
 
 template <class T>

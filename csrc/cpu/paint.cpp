@@ -22,8 +22,7 @@ briarpatch_status briarpatch_paint_disc(briarpatch_photo photo, const float* dis
       photo.pixel_stride};
   try {
     const cpu::Texture<float> texture({disc, size, true}, 0, {{255, 255, 255}, {0, 0, 0}});
-    cpu::vectorised(
-        [&] { cpu::blend(at, Disc<float>(at, size), texture, batch, 0, at.rows(photo.height)); });
+    cpu::vectorised([&] { cpu::blend(at, texture, batch, 0, {0, photo.height}); });
   } catch (const std::bad_alloc&) {
     return BRIARPATCH_OUT_OF_MEMORY;
   }

@@ -12,11 +12,11 @@ namespace briarpatch::cpu {
 // only ever get a weight of zero; they save a test at the border.
 template <class T>
 struct Texture {
-  int pitch = 0;
+  int size = 0, pitch = 0;
   std::vector<Colour<T>> texels;
 
   Texture() = default;
-  explicit Texture(int size) : pitch(size + 1), texels(size_t(pitch) * pitch) {}
+  explicit Texture(int side) : size(side), pitch(side + 1), texels(size_t(pitch) * pitch) {}
 
   Texture(const Patches<const T>& patches, int64_t photo, const Affine<T>& affine)
       : Texture(patches.size) {
@@ -33,83 +33,148 @@ struct Texture {
   }
 };
 
-// The taps of a run of pixels in one row, weighted by coverage. Working these out apart from the
-// scattered reads lets the geometry use whole vectors.
+// Neighbouring pixels of one row. Geometry, texel access and blending are separate loops, so that
+// the first and the last can use whole vectors.
 template <class T>
-struct Run {
+class Run {
+ public:
   static constexpr int kCapacity = 128;
 
-  int pitch;
-  int offset[kCapacity];
-  T weight[4][kCapacity];
-  T uncovered[kCapacity];
-
-  BRIARPATCH_INLINE Run(const Disc<T> disc, int texture_pitch, int row, Span columns)
-      : pitch(texture_pitch) {
-    const int padded = (columns.end - columns.begin + 7) / 8 * 8;
+  BRIARPATCH_INLINE Run(const Disc<T> disc, int pitch, int row, Span columns)
+      : pitch_(pitch), length_(lesser(columns.end - columns.begin, kCapacity)) {
+    const int padded = (length_ + 7) / 8 * 8;
     for (int i = 0; i < padded; ++i) {
       const Tap<T> tap = disc.tap(columns.begin + i, row);
-      const T lower = tap.coverage * tap.below, upper = tap.coverage - lower;
-      offset[i] = tap.row * texture_pitch + tap.column;
-      weight[0][i] = upper * (1 - tap.right);
-      weight[1][i] = upper * tap.right;
-      weight[2][i] = lower * (1 - tap.right);
-      weight[3][i] = lower * tap.right;
-      uncovered[i] = 1 - tap.coverage;
+      offset_[i] = unsigned(tap.row * pitch + tap.column);
+      weight_[1][i] = tap.right;
+      weight_[2][i] = tap.below;
+      coverage_[i] = tap.coverage;
+    }
+    // In one loop with the above, GCC would work out each product for every branch of each clamp.
+    for (int i = 0; i < padded; ++i) {
+      const T right = weight_[1][i], lower = coverage_[i] * weight_[2][i];
+      const T upper = coverage_[i] - lower;
+      weight_[0][i] = upper - upper * right;
+      weight_[1][i] = upper * right;
+      weight_[2][i] = lower - lower * right;
+      weight_[3][i] = lower * right;
     }
   }
 
-  BRIARPATCH_INLINE Colour<T> gather(int i, const Colour<T>* texels) const {
-    const Colour<T>* corner = texels + offset[i];
-    Colour<T> colour{};
-    colour.add(corner[0], weight[0][i]);
-    colour.add(corner[1], weight[1][i]);
-    colour.add(corner[pitch], weight[2][i]);
-    colour.add(corner[pitch + 1], weight[3][i]);
-    return colour;
+  // Paints the pixels that start at `first`.
+  template <class Pixel>
+  BRIARPATCH_INLINE void blend(const Colour<T>* texels, Pixel* first, int64_t channel_stride,
+                               int64_t column_stride) const {
+    Colour<T> colours[kCapacity];
+    for (int i = 0; i < length_; ++i) {
+      const Colour<T>* corner = texels + offset_[i];
+      Colour<T> colour = corner[0].times(weight_[0][i]);
+      colour.add(corner[1], weight_[1][i]);
+      colour.add(corner[pitch_], weight_[2][i]);
+      colour.add(corner[pitch_ + 1], weight_[3][i]);
+      colours[i] = colour;
+    }
+    // Constant strides let the loop vectorise.
+    if (column_stride == 1)
+      mix(colours, first, channel_stride, 1);
+    else if (column_stride == 3 && channel_stride == 1)
+      mix(colours, first, 1, 3);
+    else
+      mix(colours, first, channel_stride, column_stride);
   }
 
-  BRIARPATCH_INLINE void scatter(int i, const Colour<T>& colour, Colour<T>* texels) const {
-    Colour<T>* corner = texels + offset[i];
-    corner[0].add(colour, weight[0][i]);
-    corner[1].add(colour, weight[1][i]);
-    corner[pitch].add(colour, weight[2][i]);
-    corner[pitch + 1].add(colour, weight[3][i]);
+  // The transpose of `blend`: adds the pixels that start at `first` to the texels they read.
+  BRIARPATCH_INLINE void spread(Colour<T>* texels, const T* first, int64_t channel_stride,
+                                int64_t column_stride) const {
+    const int pitch = pitch_, length = length_;
+    const auto add = [&](int i) {
+      const T* pixel = first + i * column_stride;
+      const Colour<T> colour{{pixel[0], pixel[channel_stride], pixel[2 * channel_stride], 0}};
+      Colour<T>* corner = texels + offset_[i];
+      corner[0].add(colour, weight_[0][i]);
+      corner[1].add(colour, weight_[1][i]);
+      corner[pitch].add(colour, weight_[2][i]);
+      corner[pitch + 1].add(colour, weight_[3][i]);
+    };
+    // Neighbours share texels and would each wait for the last one's store, so take distant turns.
+    const int quarter = length / 4;
+    for (int i = 0; i < quarter; ++i)
+      for (int turn = 0; turn < 4; ++turn) add(i + turn * quarter);
+    for (int i = 4 * quarter; i < length; ++i) add(i);
   }
+
+ private:
+  template <class Pixel>
+  BRIARPATCH_INLINE void mix(const Colour<T>* colours, Pixel* first, int64_t channel_stride,
+                             int64_t column_stride) const {
+    const T* lanes = reinterpret_cast<const T*>(colours);
+    const int length = length_;
+#pragma omp simd
+    for (int i = 0; i < length; ++i)
+      for (int channel = 0; channel < 3; ++channel) {
+        Pixel& value = first[i * column_stride + channel * channel_stride];
+        const T mixed = T(value) * (1 - coverage_[i]) + lanes[4 * i + channel];
+        if constexpr (std::is_same_v<Pixel, uint8_t>)
+          value = uint8_t(clamp<T>(mixed + T(0.5), 0, 255));
+        else
+          value = mixed;
+      }
+  }
+
+  int pitch_, length_;
+  alignas(32) unsigned offset_[kCapacity];
+  T weight_[4][kCapacity];  // of the four texels, coverage included
+  T coverage_[kCapacity];
 };
 
-// Calls visit(run, i, pixel) for each pixel of `row` that the disc can touch.
+// A disc's rows are too short for the processor to foresee the next one.
+template <class Pixel>
+BRIARPATCH_INLINE void prefetch_row(const Batch<Pixel>& batch, int64_t photo, int row, Span chord) {
+  constexpr int kCacheLine = 64 / sizeof(Pixel), kEnough = 128;
+  if (chord.empty() || !(batch.planar() || batch.interleaved())) return;
+  const int last = lesser(chord.end - chord.begin, kEnough) * int(batch.column_stride) - 1;
+  for (int plane = 0; plane < (batch.planar() ? 3 : 1); ++plane) {
+    const Pixel* first = batch.at(photo, plane, row, chord.begin);
+    for (int i = 0; i < last; i += kCacheLine) prefetch(first + i);
+    prefetch(first + last);
+  }
+}
+
+// Calls visit(run, its first pixel) for the part of the disc that lies in `rows` of one photo.
 template <class T, class Pixel, class Visit>
-BRIARPATCH_INLINE void walk_chord(const Disc<T>& disc, int pitch, const Batch<Pixel> batch,
-                                  int64_t photo, int row, Span chord, Visit visit) {
-  for (int begin = chord.begin; begin < chord.end; begin += Run<T>::kCapacity) {
-    const int length = lesser(chord.end - begin, Run<T>::kCapacity);
-    const Run<T> run(disc, pitch, row, {begin, begin + length});
-    Pixel* first = batch.at(photo, 0, row, begin);
-    for (int i = 0; i < length; ++i) visit(run, i, first + i * batch.column_stride);
+BRIARPATCH_INLINE void for_each_run(const Placement<T> placement, int size,
+                                    const Batch<Pixel> batch, int64_t photo, Span rows,
+                                    const Visit& visit) {
+  constexpr int kRowsAhead = 4;
+  const Disc<T> disc(placement, size);
+  rows = rows & placement.rows(batch.height);
+  for (int row = rows.begin, ahead = rows.begin; row < rows.end; ++row) {
+    for (; ahead < lesser(row + kRowsAhead, rows.end); ++ahead)
+      prefetch_row(batch, photo, ahead, placement.chord(ahead, batch.width));
+    for (Span rest = placement.chord(row, batch.width); !rest.empty();
+         rest.begin += Run<T>::kCapacity)
+      visit(Run<T>(disc, size + 1, row, rest), batch.at(photo, 0, row, rest.begin));
   }
 }
 
 // Blends the texture into some rows of one photo, in place.
 template <class T, class Pixel>
-BRIARPATCH_INLINE void blend(const Placement<T>& placement, const Disc<T>& disc,
-                             const Texture<T>& texture, const Batch<Pixel>& batch, int64_t photo,
-                             Span rows) {
-  const Colour<T>* texels = texture.texels.data();
-  const int64_t channel_stride = batch.channel_stride;
-  const auto mix = [=](const Run<T>& run, int i, Pixel* pixel) {
-    const Colour<T> colour = run.gather(i, texels);
-    for (int channel = 0; channel < 3; ++channel) {
-      Pixel& value = pixel[channel * channel_stride];
-      const T mixed = T(value) * run.uncovered[i] + colour.lanes[channel];
-      if constexpr (std::is_same_v<Pixel, uint8_t>)
-        value = uint8_t(clamp<T>(mixed + T(0.5), 0, 255));
-      else
-        value = mixed;
-    }
-  };
-  for (int row = rows.begin; row < rows.end; ++row)
-    walk_chord(disc, texture.pitch, batch, photo, row, placement.chord(row, batch.width), mix);
+BRIARPATCH_INLINE void blend(const Placement<T>& placement, const Texture<T>& texture,
+                             const Batch<Pixel>& batch, int64_t photo, Span rows) {
+  for_each_run(placement, texture.size, batch, photo, rows, [&](const Run<T>& run, Pixel* first) {
+    run.blend(texture.texels.data(), first, batch.channel_stride, batch.column_stride);
+  });
+}
+
+// The transpose of `blend`: adds what lies under the disc to the texture.
+template <class T>
+BRIARPATCH_INLINE void spread(const Placement<T>& placement, Texture<T>& texture,
+                              const Batch<const T>& batch, int64_t photo) {
+  for_each_run(placement, texture.size, batch, photo, {0, batch.height},
+               [&](const Run<T>& run, const T* first) {
+                 run.spread(texture.texels.data(), first, batch.channel_stride,
+                            batch.column_stride);
+               });
 }
 
 }  // namespace briarpatch::cpu

@@ -41,6 +41,9 @@ template <class T>
 struct Colour {
   T lanes[4];
 
+  BRIARPATCH_INLINE Colour times(T weight) const {
+    return {{lanes[0] * weight, lanes[1] * weight, lanes[2] * weight, lanes[3] * weight}};
+  }
   BRIARPATCH_INLINE void add(const Colour& other, T weight) {
     for (int lane = 0; lane < 4; ++lane) lanes[lane] += other.lanes[lane] * weight;
   }
@@ -51,6 +54,7 @@ template <>
 struct Colour<float> {
   float __attribute__((vector_size(16))) lanes;
 
+  BRIARPATCH_INLINE Colour times(float weight) const { return {lanes * weight}; }
   BRIARPATCH_INLINE void add(const Colour& other, float weight) { lanes += other.lanes * weight; }
 };
 #endif

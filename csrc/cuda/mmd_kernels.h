@@ -9,9 +9,9 @@ namespace briarpatch::cuda {
 template <class T>
 struct MmdStage {
   Mmd<T> job;
-  int64_t* sizes;    // per row: the size of its group
-  int64_t* leaders;  // per row: 1 if it is the first of its group
-  int64_t* groups;   // how many are present
+  int64_t* sizes;         // per row: the size of its group
+  int64_t* leaders;       // per row: 1 if it is the first of its group
+  int64_t* groups;        // how many are present
   double *gaps, *drifts;  // per row
   T *terms, *slopes;      // per pair: its part of the gap, and of the gradient per unit difference
 

@@ -117,7 +117,8 @@ struct GatherKernel {
   BRIARPATCH_INLINE void operator()(int64_t thread) const {
     const Batch<const T>& upstream = job.upstream;
     const int64_t part = thread / sums.area();
-    const int texel = int(thread - part * sums.area()), u = texel % sums.size, v = texel / sums.size;
+    const int texel = int(thread - part * sums.area()), u = texel % sums.size,
+              v = texel / sums.size;
     T total[3] = {};
     for (int64_t photo = part; photo < upstream.count; photo += parts) {
       const Placement<T> placement = job.placements[photo];

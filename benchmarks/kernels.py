@@ -1,0 +1,160 @@
+"""Times the native operators against their peers: python benchmarks/kernels.py [--device cuda]."""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+import overpaint_peers as peers
+import torch
+from timing import Work, duration, median_seconds, print_header, print_row
+from torch import Tensor
+
+from briarpatch import ops
+from briarpatch.ops import twins
+
+USUAL = 64, 224, 80  # photos, their side, the disc's diameter
+GROWTH = [
+    USUAL,
+    (192, 224, 80),
+    (640, 224, 80),
+    (64, 388, 80),
+    (64, 708, 80),
+    (64, 708, 253),
+    (64, 708, 708),
+]
+
+
+def race(device: str, *rivals: Work) -> tuple[float, ...]:
+    if device == "cuda":
+        return median_seconds(*rivals, synchronise=torch.cuda.synchronize)
+    return median_seconds(*rivals)
+
+
+def report(
+    device: str, work: str, ours: Work, peer: str, theirs: Work, least: float | None
+) -> None:
+    our_time, their_time = race(device, ours, theirs)
+    speed_up = their_time / our_time
+    target = "" if least is None else f"≥ {least:g}×, {'met' if speed_up >= least else 'MISSED'}"
+    print_row(work, duration(our_time), peer, duration(their_time), f"{speed_up:.2f}×", target)
+
+
+def overpaint_rows(device: str) -> None:
+    scene = peers.make_scene(*USUAL, device)
+    work = "Overpaint forward + backward"
+    ours = partial(scene.step, peers.native(scene))
+    rivals = [  # name, module, painter, allowed disagreement, target
+        ("kornia", "kornia", peers.kornia, 0.05, 60 if device == "cpu" else 10),
+        ("the PyTorch twin", "torch", peers.twin, 1e-3, None),
+    ]
+    if device == "cpu":
+        rivals.append(("Adversarial Robustness Toolbox", "art", peers.art, 0.15, 300))
+    for name, module, painter, allowed, least in rivals:
+        if find_spec(module) is None:
+            print_row(work, "", name, "not installed", "", "")
+            continue
+        paint = painter(scene)
+        if not (difference := peers.disagreement(scene, paint)) <= allowed:
+            sys.exit(f"{name} computes something else: it differs by {difference:.1%}")
+        theirs = partial(scene.step, paint)
+        report(device, work, ours, f"{name} (differs by {difference:.1%})", theirs, least)
+
+    allocating = partial(scene.step, peers.native_allocating(scene))
+    theirs = partial(scene.step, peers.twin(scene))
+    report(device, f"{work}, without `out`", allocating, "the PyTorch twin", theirs, None)
+
+
+def floor_rows(device: str) -> None:
+    """No painter can beat one copy of the batch into a ready buffer."""
+    planar = peers.make_scene(*USUAL, device)
+    last = peers.make_scene(*USUAL, device, torch.channels_last)
+    copy = partial(torch.empty_like(planar.images).copy_, planar.images)
+    for layout, scene in [
+        ("", planar),
+        (", channels-last", last),
+        (", channels-last uint8", replace(last, images=(last.images * 255).byte())),
+    ]:
+        ours = partial(scene.step, peers.native(scene))
+        work = f"Overpaint forward + backward{layout}"
+        report(device, work, ours, "one float32 copy", copy, 0.5 if device == "cpu" else None)
+    if device == "cuda":
+        # The usual batch takes a GPU less time than Python needs to launch it.
+        large = peers.make_scene(1024, *USUAL[1:], device)
+        copy = partial(torch.empty_like(large.images).copy_, large.images)
+        work = "Overpaint forward, 1,024 photos"
+        report(device, work, peers.native(large), "one float32 copy", copy, 0.7)
+
+
+def mmd_rows(device: str) -> None:
+    generator = torch.Generator().manual_seed(0)
+    groups = (torch.arange(128) % 2).to(device)
+
+    def step(
+        mmd_loss: Callable[..., tuple[Tensor, Tensor]],
+        scores: Tensor,
+        clean: Tensor,
+        **options: Any,
+    ) -> tuple[Tensor, Tensor]:
+        loss, _ = mmd_loss(scores, groups, clean, **options)
+        return loss, torch.autograd.grad(loss, scores)[0]
+
+    for columns, least in [(3, 3), (512, 1)]:
+        scores, clean = torch.randn(2, 128, columns, generator=generator).to(device)
+        scores.requires_grad_()
+        for kernel in "linear", "rbf":
+            options = {"lam": 0.1, "kernel": kernel, "bandwidth": columns**0.5}
+            ours = partial(step, ops.mmd_loss, scores, clean, **options)
+            theirs = partial(step, twins.mmd_loss, scores, clean, **options)
+            torch.testing.assert_close(ours(), theirs(), rtol=1e-4, atol=1e-7)
+            work = f"MMD loss + gradient, {kernel}, 128×{columns}"
+            target = least if device == "cpu" else None
+            report(device, work, ours, "the PyTorch twin", theirs, target)
+
+
+def peak_bytes(device: str) -> int:
+    if device == "cuda":
+        return torch.cuda.max_memory_allocated()
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def growth_row(count: int, side: int, disc: int, device: str) -> None:
+    warm_up = peers.make_scene(2, 16, 8, device)
+    warm_up.step(peers.native(warm_up))
+    scene = peers.make_scene(count, side, disc, device)
+    out = torch.zeros_like(scene.images)
+    paint = partial(ops.overpaint, scene.images, scene.patch, scene.placements, out=out)
+    before = peak_bytes(device)
+    ours, copy = race(device, partial(scene.step, paint), partial(out.copy_, scene.images))
+    megabytes = f"{out.nbytes / 1e6:,.0f} MB", f"{(peak_bytes(device) - before) / 1e6:.1f} MB"
+    print_row(count, f"{side} px", f"{disc} px", duration(ours), f"{ours / copy:.2f}", *megabytes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--growth", action="store_true", help="also vary batch, photo and disc")
+    arguments = parser.parse_args()
+
+    print(f"{USUAL[0]} photos of {USUAL[1]} px and a disc of {USUAL[2]} px, unless a row says so.")
+    print_header("Work", "BriarPatch", "Peer", "Peer's time", "Speed-up", "Target")
+    for rows in overpaint_rows, floor_rows, mmd_rows:
+        rows(arguments.device)
+    if arguments.growth:
+        print_header("Photos", "Side", "Disc", "Time", "In copies", "Batch", "Memory added")
+        # A process for each row, because peak memory never falls.
+        context = multiprocessing.get_context("forkserver")
+        with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+            for size in GROWTH:
+                pool.submit(growth_row, *size, arguments.device).result()
+
+
+if __name__ == "__main__":
+    main()
