@@ -23,7 +23,7 @@ _SUBSAMPLINGS = {(2, 1): "4:2:2", (2, 2): "4:2:0", (4, 1): "4:2:2", (4, 2): "4:2
 
 
 def compression_of(image: Image.Image, content: bytes, format: str) -> Options:
-    if isinstance(image, JpegImagePlugin.JpegImageFile):
+    if format == "JPEG" and isinstance(image, JpegImagePlugin.JpegImageFile):
         return _jpeg_compression(image)
     if format == "WEBP" and b"VP8L" in _riff_chunks(content):
         return {"lossless": True, "exact": True}

@@ -46,6 +46,11 @@ def identify(content: bytes) -> str | None:
     return next((name for name, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
 
 
+def why_unknown(content: bytes) -> str:
+    readable = ", ".join(SUFFIXES)
+    return f"is not in a format that can be read ({readable})" if content else "is empty"
+
+
 def written_as(source: str, wanted: str | None = None) -> str:
     """The format in which a photo comes back."""
     if wanted is None:

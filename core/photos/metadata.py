@@ -79,8 +79,8 @@ def _raw_profile(image: Image.Image, kind: str) -> bytes:
     """ImageMagick stores metadata in a PNG as a name, a length and hex digits."""
     words = image.info.get(f"Raw profile type {kind}", "").split()
     try:
-        return bytes.fromhex("".join(words[2:]))
-    except ValueError:
+        return bytes.fromhex("".join(words[2:])[: 2 * int(words[1])])
+    except (ValueError, IndexError):
         return b""
 
 

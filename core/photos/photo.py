@@ -10,16 +10,20 @@ from PIL import ExifTags, Image
 from briarpatch.arrays import Floats, Pixels
 from briarpatch.errors import PhotoError
 from briarpatch.geometry import Placement
+from briarpatch.paint import paint_disc
 from briarpatch.photos import formats
 from briarpatch.photos.colour import SRGB, to_rgb
 from briarpatch.photos.compression import DEFAULTS, compression_of
 from briarpatch.photos.metadata import Text, read_exif
 from briarpatch.photos.orientation import UPRIGHT, Orientation
-from briarpatch.photos.reading import DECODING_ERRORS, UNKNOWN_FORMAT, check_size, read_image
+from briarpatch.photos.profiles import profile_of
+from briarpatch.photos.reading import DECODING_ERRORS, check_size, is_deep, read_image
 from briarpatch.photos.writing import Display, write_image
 from briarpatch.preprocessing import REDUCING_GAP, Preprocessing
 
 __all__ = ["Photo"]
+
+_OPAQUE_FORMATS = ("JPEG", "BMP")
 
 
 class Photo:
@@ -33,10 +37,11 @@ class Photo:
         self.format = format
         self._source = source
         self._source_length = len(content) or None
+        self._deep = is_deep(source, content, format)
         self._compression = compression_of(source, content, format)
         self._orientation = Orientation.from_tag(read_exif(source).get(ExifTags.Base.Orientation))
         try:
-            image, self._space = to_rgb(source, source.info.get("icc_profile"))
+            image, self._space = to_rgb(source, profile_of(source, content, format))
         except ValueError as error:
             raise PhotoError(f"{name}: its colours cannot be read: {error}") from error
         self._image = _bare(image)
@@ -53,7 +58,7 @@ class Photo:
     def decode(cls, content: bytes, name: str) -> "Photo":
         format = formats.identify(content)
         if format is None:
-            raise PhotoError(f"{name}: {UNKNOWN_FORMAT if content else 'is empty'}")
+            raise PhotoError(f"{name}: {formats.why_unknown(content)}")
         return cls(read_image(content, format, name), name, format, content)
 
     @classmethod
@@ -62,9 +67,12 @@ class Photo:
         name = str(getattr(image, "filename", "") or "the image")
         check_size(image.size, name)
         try:
-            return cls(image.copy(), name, "PNG")
+            image.load()
         except DECODING_ERRORS as error:
             raise PhotoError(f"{name}: cannot be decoded: {error}") from error
+        photo = cls(image, name, "PNG")
+        photo._image = photo._image.copy()
+        return photo
 
     @property
     def size(self) -> tuple[int, int]:
@@ -84,8 +92,6 @@ class Photo:
 
     def paint(self, disc: Floats, placement: Placement) -> None:
         """Paint an opaque disc, given as 3×P×P sRGB in [0, 1], on the upright photo."""
-        from briarpatch.paint import paint_disc
-
         (x, y, radius, angle), (width, height) = placement, self.size
         reach = radius + 2
         left, right = max(math.floor(x - reach), 0), min(math.ceil(x + reach), width)
@@ -116,6 +122,17 @@ class Photo:
         """The usual suffix of what `encode` returns, such as ".jpg"."""
         return formats.SUFFIXES[formats.written_as(self.format, format)][0]
 
+    def changes(self, format: str | None = None) -> tuple[str, ...]:
+        """What `encode` changes besides the disc and the metadata, in words."""
+        written = formats.written_as(self.format, format)
+        changes = {
+            f"converted from {self.format} to {written}": written != self.format,
+            "converted from CMYK to sRGB": self._source.mode == "CMYK",
+            "reduced to 8 bits a channel": self._deep,
+            "flattened on white": written in _OPAQUE_FORMATS and self._image.mode == "RGBA",
+        }
+        return tuple(change for change, applies in changes.items() if applies)
+
     def encode(self, format: str | None = None, *, keep_metadata: bool = False) -> bytes:
         """The photo as a file, compressed as it was unless `format` names another."""
         format = formats.written_as(self.format, format)
@@ -127,7 +144,7 @@ class Photo:
             compression, length = DEFAULTS[format], None
         if format == "BMP":
             image, space = space.to_srgb(image), SRGB
-        if format == "JPEG" and image.mode == "RGBA":
+        if format in _OPAQUE_FORMATS and image.mode == "RGBA":
             backdrop = Image.new("RGB", image.size, "white")
             backdrop.paste(image, mask=image)
             image = backdrop

@@ -4,10 +4,9 @@ import io
 import struct
 from importlib import import_module
 
-from PIL import ExifTags, Image, TiffImagePlugin
+from PIL import ExifTags, Image, ImageFile, TiffImagePlugin
 
 from briarpatch.errors import PhotoError
-from briarpatch.photos.formats import SUFFIXES
 
 MIN_SIDE = 32
 MAX_PIXELS = 250_000_000
@@ -30,16 +29,15 @@ _READERS = {
     "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
 }
 
-UNKNOWN_FORMAT = f"is not in a format that can be read ({', '.join(SUFFIXES)})"
-
 
 def read_image(content: bytes, format: str, name: str) -> Image.Image:
     module, reader = _READERS[format]
     try:
-        image: Image.Image = getattr(import_module(module), reader)(io.BytesIO(content))
+        image: ImageFile.ImageFile = getattr(import_module(module), reader)(io.BytesIO(content))
         check_size(image.size, name)
         if refusal := _why_not_one_still(image, content):
             raise PhotoError(f"{name}: {refusal}")
+        image.decodermaxblock = len(content)  # one call of the codec, without the GIL
         image.load()
     except Image.DecompressionBombError as error:
         raise PhotoError(f"{name}: is too large for a {format} file: {error}") from error
@@ -60,6 +58,16 @@ def check_size(size: tuple[int, int], name: str) -> None:
             f"{name}: is too large at {width}×{height}: "
             f"the limit is {MAX_PIXELS // 10**6} megapixels"
         )
+
+
+def is_deep(image: Image.Image, content: bytes, format: str) -> bool:
+    """Whether the file has more than the 8 bits a channel that are kept."""
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        return bool(max(image.tag_v2.get(ExifTags.Base.BitsPerSample, [1])) > 8)
+    if format == "AVIF":
+        _, _, configuration = content.partition(b"av1C")
+        return bool(int.from_bytes(configuration[2:3]) & 0x40)
+    return content[24:25] == b"\x10" if format == "PNG" else image.info.get("bit_depth", 8) > 8
 
 
 def _why_not_one_still(image: Image.Image, content: bytes) -> str | None:

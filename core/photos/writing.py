@@ -1,9 +1,10 @@
 """Encode pixels with exactly the metadata that is handed over, and nothing inherited."""
 
-import io
+import os
 import struct
+import tempfile
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 from PIL import ExifTags, Image, PngImagePlugin
 
@@ -44,9 +45,17 @@ def write_image(
 
 
 def _save(image: Image.Image, format: str, options: Options) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, format, **options)
-    return buffer.getvalue()
+    with _scratch_file() as file:
+        image.save(file, format, **options)
+        file.seek(0)
+        return file.read()
+
+
+def _scratch_file() -> IO[bytes]:
+    """Pillow lets go of the GIL while it encodes a JPEG to a file descriptor, not to BytesIO."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("photo"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 def _metadata_options(format: str, display: Display, text: Text) -> Options:
@@ -65,6 +74,8 @@ def _metadata_options(format: str, display: Display, text: Text) -> Options:
         options |= {"comment": text.comment, "extra": _iptc_segment(text.iptc)}
         if len(text.xmp) > _LONGEST_JPEG_SEGMENT:
             del options["xmp"]
+    if format == "TIFF" and text.exif.keys() & {ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo}:
+        options["compression"] = "raw"  # Pillow cannot write these two into a compressed TIFF
     if format == "PNG":
         options["pnginfo"] = _png_chunks(display, text)
     return options
@@ -80,6 +91,8 @@ def _iptc_segment(iptc: bytes) -> bytes:
 
 def _png_chunks(display: Display, text: Text) -> PngImagePlugin.PngInfo:
     chunks, info = PngImagePlugin.PngInfo(), display.source_info
+    if "icc_profile" in info:  # it overruled the next three
+        info = {}
     if "srgb" in info:
         chunks.add(b"sRGB", bytes([info["srgb"]]))
     if "gamma" in info:
