@@ -68,7 +68,7 @@ def overpaint(
 def _overpaint(
     images: Tensor, patch: Tensor, placements: Tensor, mean: Sequence[float], std: Sequence[float]
 ) -> Tensor:
-    out = _allocate(images, patch, placements, mean, std)
+    out: Tensor = _allocate(images, patch, placements, mean, std)
     _paint(images, patch, placements, mean, std, out)
     return out
 
@@ -85,7 +85,7 @@ def _allocate(
 def _patch_gradient(
     upstream: Tensor, placements: Tensor, size: int, shared: bool, std: Sequence[float]
 ) -> Tensor:
-    out = _allocate_gradient(upstream, placements, size, shared, std)
+    out: Tensor = _allocate_gradient(upstream, placements, size, shared, std)
     placements = placements.to(upstream.dtype).contiguous()
     workspace = None
     if upstream.is_cuda:
