@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import stat
+import time
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from briarpatch.errors import BriarPatchError, PhotoError
 from briarpatch.files import PARTIAL_SUFFIX, write_atomically
 
 RECORDS_FOLDER = ".briarpatch"
+
+_LONGEST_WRITE = 1.0
 
 # An upload to one of these appears whole or not at all.
 _OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "abfs", "abfss", "az")
@@ -57,8 +60,8 @@ class Folder(Protocol):
     def write(self, name: str, content: bytes) -> None:
         """Replace a file in one step."""
 
-    def remove_partial_files(self, subfolders: Iterable[str], older_than: float) -> None:
-        """Clear away what a killed run was writing."""
+    def remove_partial_files(self, subfolders: Iterable[str]) -> None:
+        """Clear away what a killed run or worker was writing."""
 
 
 def open_folder(location: str) -> Folder:
@@ -150,12 +153,16 @@ class LocalFolder:
                 raise BatchStoppedError(f"{self.locate()}: the disk is full") from error
             raise PhotoError(str(error)) from error
 
-    def remove_partial_files(self, subfolders: Iterable[str], older_than: float) -> None:
+    def remove_partial_files(self, subfolders: Iterable[str]) -> None:
+        partial_files = []
         for subfolder in subfolders:
             with suppress(OSError), os.scandir(self._root / subfolder) as listing:
-                for file in listing:
-                    if file.name.endswith(PARTIAL_SUFFIX) and file.stat().st_mtime < older_than:
-                        Path(file).unlink()
+                partial_files += [file for file in listing if file.name.endswith(PARTIAL_SUFFIX)]
+        if partial_files:
+            time.sleep(_LONGEST_WRITE)  # lets another run into this folder finish its own
+        for file in partial_files:
+            with suppress(OSError):
+                Path(file).unlink()
 
 
 class RemoteFolder:
@@ -215,8 +222,8 @@ class RemoteFolder:
             store.pipe_file(partial, content)
             store.mv(partial, path)
 
-    def remove_partial_files(self, subfolders: Iterable[str], older_than: float) -> None:
-        """Object stores have none, and other servers' clocks cannot tell whose they are."""
+    def remove_partial_files(self, subfolders: Iterable[str]) -> None:
+        """Object stores have none, and elsewhere the search would cost a second listing."""
 
     @contextmanager
     def _reach(self, name: str, verb: str) -> Iterator[tuple[Any, str]]:

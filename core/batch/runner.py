@@ -49,12 +49,10 @@ class Batch:
     def run(self, patch: Patch, engine: Engine) -> Iterator[Result]:
         """A result for each file, as it is finished."""
         subfolders = {dirname(job.output_name) for job in self._jobs} | {RECORDS_FOLDER}
-        started = time.time()
         yield from self._failures
         order = worker.Order(self._out, self._settings, patch.digest)
         yield from _dispatch(self._jobs, order, patch, engine)
-        # By now, whatever another live run was writing when this one started is long renamed.
-        self._out.remove_partial_files(subfolders, older_than=started)
+        self._out.remove_partial_files(subfolders)
 
 
 def _dispatch(
