@@ -11,6 +11,8 @@ from briarpatch.errors import BriarPatchError
 
 LOOPBACK = "127.0.0.1"
 WAIT_FOR_WORKERS = 120
+# A terminal sends Ctrl-C to the workers too, but it is for this process to stop them.
+IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def _dask(address: str, workers: int | None) -> Iterator[Engine]:
     from distributed.client import ClosedClientError
     from distributed.comm.core import CommClosedError
 
+    # It logs a traceback for a lost connection, which the runner reports in a sentence.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         if address == "local":
             cluster = LocalCluster(
@@ -58,6 +62,7 @@ def _dask(address: str, workers: int | None) -> Iterator[Engine]:
                 # Even without a dashboard the scheduler serves HTTP, by default on port 8787.
                 scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
                 silence_logs=logging.CRITICAL,
+                preload=[IGNORE_CTRL_C],
             )
             address = stack.enter_context(cluster).scheduler_address
         try:

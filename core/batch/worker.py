@@ -17,6 +17,7 @@ from briarpatch.errors import PhotoError
 from briarpatch.geometry import Placement
 from briarpatch.patch import Patch
 from briarpatch.photos import Photo, formats
+from briarpatch.photos.writing import JPEG_GROWTH
 from briarpatch.protector import Protector
 
 # Decoded photos wait for one call of the encoder only while they are small.
@@ -147,13 +148,17 @@ class _Pipeline:
         photo.paint(disc, placement)
         content = photo.encode(settings.format, keep_metadata=settings.keep_metadata)
         waiting.slot.fill(content, placement)
+        notes = waiting.notes
+        stays_jpeg = photo.format == formats.identify(content) == "JPEG"
+        if stays_jpeg and len(content) > JPEG_GROWTH * waiting.job.size:
+            notes += (f"grew by more than {JPEG_GROWTH - 1:.0%}, at the same JPEG quality",)
         return Result(
             waiting.job.location,
             Status.WRITTEN,
             waiting.slot.location,
             placement,
             dict(zip(self._card.score_names, scores.tolist(), strict=True)),
-            notes=waiting.notes,
+            notes=notes,
         )
 
 

@@ -37,11 +37,12 @@ def write_image(
     if format != "JPEG":
         return _save(image, format, options)
     # Tuning the entropy coding leaves the pixels alone but triples the time, so it comes second.
+    attempts = []
     for effort in ({}, {"optimize": True}, {"progressive": True}):
-        content = _save(image, format, options | effort)
-        if source_length is None or len(content) <= JPEG_GROWTH * source_length:
+        attempts.append(_save(image, format, options | effort))
+        if source_length is None or len(attempts[-1]) <= JPEG_GROWTH * source_length:
             break
-    return content
+    return min(attempts, key=len)
 
 
 def _save(image: Image.Image, format: str, options: Options) -> bytes:

@@ -87,3 +87,9 @@ def test_other_files_are_listed_and_bad_photos_fail_alone(album, out, protect, c
         "was.jpg": Status.FAILED,
     }
     assert list(contents(out)) == ["0.jpg"]
+
+
+def test_a_jpeg_that_outgrows_its_original_is_noted(tmp_path, out, protect):
+    Image.new("RGB", (400, 400)).save(tmp_path / "blank.jpg", quality=100, optimize=True)
+    (result,) = protect([tmp_path / "blank.jpg"], out)
+    assert result.notes == ("grew by more than 20%, at the same JPEG quality",)
