@@ -53,7 +53,7 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         action="append",
         required=True,
-        help="a yes/no column that the scores must still predict, or COLUMN=VALUE,VALUE; may repeat",
+        help="a yes/no column for the scores to predict, or COLUMN=VALUE,VALUE; may repeat",
     )
     parser.add_argument(
         "--images",

@@ -15,6 +15,7 @@ from briarpatch.geometry import Box, Placement
 from briarpatch.inspection import Finding, inspect
 from briarpatch.patch import Patch, find_patch
 from briarpatch.photos import Photo
+from briarpatch.photos.formats import SUFFIXES, WRITABLE
 from briarpatch.protector import Protector
 
 __all__ = ["Painted", "check", "protect"]
@@ -45,7 +46,7 @@ class Painted:
         path, origin = Path(path), self._origin
         if origin and origin.exists() and path.exists() and path.samefile(origin):
             raise BriarPatchError(f"{path}: is the original, which is never overwritten")
-        write_atomically(path, self._photo.encode(path.suffix.removeprefix(".") or None))
+        write_atomically(path, self._photo.encode(_format_of(path)))
 
 
 def protect(
@@ -73,6 +74,13 @@ def protect(
 def check(photo: Source, *, patch: PathLike | None = None, seed: int | None = None) -> Finding:
     """Whether a photo has the patch's disc, and its scores now and, if it has none, with one."""
     return inspect(_protector(patch), _open(photo), seed)[0]
+
+
+def _format_of(path: Path) -> str:
+    for format in WRITABLE:
+        if path.suffix.lower() in SUFFIXES[format]:
+            return format
+    raise BriarPatchError(f"{path}: its suffix must name one of {', '.join(WRITABLE)}")
 
 
 def _open(photo: Source) -> Photo:

@@ -14,7 +14,7 @@ __all__ = ["Finding", "Reading"]
 
 @dataclass(frozen=True)
 class Reading:
-    """What a vendor gets from one photo, and what a linear one fitted on clean photos makes of it."""
+    """One photo's scores, and what a linear vendor fitted on clean photos makes of them."""
 
     scores: dict[str, float]
     groups: dict[str, float]

@@ -40,7 +40,7 @@ def photo(rng, red=0, blue=0, size=(112, 112)):
 
 
 def write_labelled_photos(folder, count, seed=0):
-    """Returns a labels file with the columns file, colour (cool or warm), blue (0 or 1) and third."""
+    """Returns a labels file of file, colour (cool or warm), blue (0 or 1) and third (a to c)."""
     rng = np.random.default_rng(seed)
     (folder / "images").mkdir(parents=True)
     path = folder / "labels.csv"

@@ -47,8 +47,6 @@ class Session:
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = FATAL_ONLY
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without this, int8 sums saturate on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         try:
             # The session reads these in place, so they must outlive it.
             self._weights = [

@@ -8,7 +8,7 @@ from torch.nn.utils import parametrize
 
 from briarpatch.arrays import Floats
 from briarpatch.training.erasure import covariance_power
-from briarpatch.training.spectrum import FromSpectrum
+from briarpatch.training.spectrum import FromSpectrum, enlargement
 
 DISC_SIZE = 48
 HIDDEN_UNITS = 32
@@ -38,6 +38,7 @@ class Adaptive(nn.Module):
 
     mean: Tensor
     whiten: Tensor
+    enlarge: Tensor
 
     def __init__(self, clean: Floats, rng: torch.Generator) -> None:
         super().__init__()
@@ -49,6 +50,8 @@ class Adaptive(nn.Module):
 
         self.register_buffer("mean", torch.from_numpy(clean.mean(0)))
         self.register_buffer("whiten", torch.from_numpy(covariance_power(clean, -0.5)))
+        # A disc of few pixels shows its grid when it is painted on a large photo.
+        self.register_buffer("enlarge", enlargement(DISC_SIZE, 2))
         self.base = random(3, DISC_SIZE, DISC_SIZE, scale=0.1)
         self.bases = random(count, 3, DISC_SIZE, DISC_SIZE, scale=0.02)
         self.direct = random(width, count, scale=0.5 / width**0.5)
@@ -64,7 +67,7 @@ class Adaptive(nn.Module):
             white @ self.direct + (white @ self.hidden + self.hidden_bias).tanh() @ self.mixing
         )
         mixture = (weights @ self.bases.flatten(1)).view(-1, *self.bases.shape[1:])
-        return (self.base + mixture).sigmoid()
+        return (self.enlarge @ (self.base + mixture) @ self.enlarge.T).sigmoid()
 
 
 def parameter_groups(generator: nn.Module, rate: float) -> list[dict[str, object]]:

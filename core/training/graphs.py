@@ -29,7 +29,7 @@ class _EncoderModule(nn.Module):
         self.normalise = encoder.normalise
 
     def forward(self, view: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        features = self.backbone(self.normalise(view))
+        features = self.backbone(self.normalise(view).contiguous())
         return self.head(features), features, self.classifier(features)
 
 

@@ -11,7 +11,9 @@ from briarpatch.ops import mmd_loss
 from briarpatch.training.erasure import covariance_power, fit_eraser, fit_transport
 from briarpatch.training.settings import Settings
 
-TASK_EMPHASIS = 3.0
+TASK_EMPHASIS = 4.0
+TASK_STRETCH = 1.25
+"""Erasure narrows a task's score and the disc adds noise to it. Widening it again drowns some."""
 
 
 class Objective(Protocol):
@@ -59,7 +61,7 @@ class TargetObjective:
         device: torch.device,
     ) -> None:
         if only is None:
-            targets = fit_eraser(clean, groups)(clean)
+            targets = _stretch(fit_eraser(clean, groups)(clean), task_directions)
         else:
             targets = fit_transport(clean[groups == only], clean[groups != only])(clean)
         # A vendor can rescale and mix the scores, so the gap is measured after whitening.
@@ -91,3 +93,11 @@ class TargetObjective:
             unbiased=True,
         )
         return loss + self.settings.lam * drift, gap
+
+
+def _stretch(scores: Floats, directions: Floats) -> Floats:
+    """Widen the scores along the tasks' directions. The change is linear, so it opens no gap."""
+    centred = scores - scores.mean(0)
+    along = centred @ directions.T
+    explained = along @ np.linalg.lstsq(along, centred, rcond=1e-3)[0]
+    return np.asarray(scores + (TASK_STRETCH - 1) * explained, np.float32)

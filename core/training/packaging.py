@@ -12,6 +12,7 @@ from briarpatch.training.problem import Problem
 from briarpatch.training.settings import Settings
 
 SAMPLE_DISCS = 512
+TEMPLATE_SIZE = 48
 MAX_TEMPLATES = 4
 VARIANCE_TO_KEEP = 0.97
 
@@ -46,6 +47,7 @@ def package(problem: Problem, generator: nn.Module, settings: Settings) -> Patch
 
 def principal_pictures(discs: torch.Tensor) -> Floats:
     """The few pictures that span most of N×3×P×P discs, with each channel's mean taken away."""
+    discs = nn.functional.adaptive_avg_pool2d(discs, TEMPLATE_SIZE)
     rows = nn.functional.normalize((discs - discs.mean((2, 3), keepdim=True)).flatten(1))
     _, strengths, pictures = torch.linalg.svd(rows, full_matrices=False)
     kept = strengths.square().cumsum(0) / len(rows)

@@ -48,7 +48,7 @@ class Problem:
     def prepare(
         cls, labels: Labels, choice: ScoreChoice, device: torch.device, dtype: torch.dtype
     ) -> Self:
-        """The split is the same for every seed, so that patches are validated on the same photos."""
+        """The split ignores the seed, so that all patches are validated on the same photos."""
         rng = np.random.default_rng(0)
         validation, training = labels.split(
             min(VALIDATION_SHARE, MAX_VALIDATION / len(labels)), rng
@@ -133,5 +133,4 @@ def _encoder_graphs(
     fast = graphs.borrow_weights(quantised, weights)
     rough, true = (Session(graph, weights)(trial, "scores")[0] for graph in (fast, exact))
     error = np.sqrt(np.square(rough - true).mean(0)) / clean.std(0)
-    print("int8 error", error)
     return exact, fast if error.max() <= MAX_INT8_ERROR else None

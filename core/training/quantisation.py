@@ -49,6 +49,7 @@ def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto
                 _Calibration(views),
                 op_types_to_quantize=QUANTISED_OPERATORS,
                 per_channel=True,
+                reduce_range=True,  # or sums saturate on x86 processors without VNNI
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
                 extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},

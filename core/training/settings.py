@@ -32,7 +32,7 @@ class Settings:
     reach: float
     turn: float
     smoothness: float
-    batch_size: int = 32
+    batch_size: int
     optimizer: Literal["adam", "sgd"] = "adam"
     kernel: Literal["linear", "rbf"] = "linear"
     only: str | None = None
@@ -49,19 +49,21 @@ class Settings:
 DEFAULTS = {
     "adaptive": Settings(
         "adaptive",
-        area=0.104,
-        lam=0.5,
-        steps=900,
-        learning_rate=0.08,
+        area=0.105,
+        lam=0.1,
+        steps=1500,
+        batch_size=16,
+        learning_rate=0.06,
         reach=0.03,
-        turn=math.pi,
-        smoothness=0.0,
+        turn=0.15,
+        smoothness=1.5,
     ),
     "universal": Settings(
         "universal",
         area=0.15,
         lam=0.0,
-        steps=500,
+        steps=400,
+        batch_size=32,
         learning_rate=0.1,
         reach=0.5,
         turn=math.pi,

@@ -3,6 +3,9 @@
 Adam moves every number at about the same speed. Give it pixels and it draws static. Give it cosine
 coefficients that count for less as their frequency rises, as they do in photos, and it draws broad
 forms first and fine detail only where that pays.
+
+Only even frequencies are used, so a picture mirrors itself both ways, like a kaleidoscope. That
+makes mirroring a photo harmless to its disc, and keeps the disc from becoming a distorted face.
 """
 
 import math
@@ -10,8 +13,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-FALL_OFF = 1.0
-SATURATION = 0.5
+SATURATION = 0.45
 # Orthonormal: lightness, red against blue, and green against magenta.
 COLOUR_AXES = [[3**-0.5] * 3, [2**-0.5, 0, -(2**-0.5)], [-(6**-0.5), 2 * 6**-0.5, -(6**-0.5)]]
 
@@ -24,6 +26,11 @@ def cosine_basis(size: int) -> Tensor:
     return basis
 
 
+def enlargement(size: int, factor: int) -> Tensor:
+    """E, such that E·X·Eᵀ is X with more pixels and no new frequencies."""
+    return cosine_basis(factor * size)[:size].T @ cosine_basis(size) * math.sqrt(factor)
+
+
 class FromSpectrum(nn.Module):
     """…×3×P×P coefficients to pictures. Coefficients of size 1 give pixels of about size 1."""
 
@@ -34,7 +41,8 @@ class FromSpectrum(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         index = torch.arange(size, dtype=torch.float32)
-        gains = (torch.hypot(index[:, None], index) + 4) ** -FALL_OFF
+        even = index % 2 == 0
+        gains = (even[:, None] & even) / (torch.hypot(index[:, None], index) + 4)
         colours = torch.tensor(COLOUR_AXES).T * torch.tensor([1, SATURATION, SATURATION])
         self.register_buffer("cosines", cosine_basis(size))
         self.register_buffer("gains", gains / gains.square().mean().sqrt())
