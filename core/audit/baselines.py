@@ -1,0 +1,38 @@
+"""Patches that were never trained, to compare a trained one with."""
+
+from dataclasses import replace
+
+import numpy as np
+import onnx.numpy_helper
+import onnx.parser
+
+from briarpatch.patch import Graph, Patch
+
+ONE_PICTURE_FOR_ALL = """
+<ir_version: 10, opset_import: ["": 18]>
+noise (float[batch, width] scores) => (float[batch, 3, side, side] disc) {
+    count = Shape<end = 1>(scores)
+    unchanged = Constant<value_ints = [1, 1, 1]>()
+    shape = Concat<axis = 0>(count, unchanged)
+    disc = Expand(picture, shape)
+}
+"""
+
+
+def noise_patch(patch: Patch, seed: int = 0) -> Patch:
+    """One disc of uniform noise, with the size and the positions of `patch`."""
+    picture = np.random.default_rng(seed).random((1, *patch.templates.shape[1:]), np.float32)
+    model = onnx.parser.parse_model(ONE_PICTURE_FOR_ALL)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(picture, "picture"))
+    return replace(
+        patch,
+        card=replace(patch.card, method="noise", training={}, validation={}),
+        generator=Graph(model.SerializeToString()),
+        templates=picture - 0.5,
+    )
+
+
+def empty_patch(patch: Patch) -> Patch:
+    """A disc of no area: photos are still written and read back, but nothing is painted."""
+    positions = replace(patch.card.positions, area=0)
+    return replace(patch, card=replace(patch.card, positions=positions, validation={}))

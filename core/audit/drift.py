@@ -1,0 +1,17 @@
+"""How far the outputs have moved that the patch was not asked to keep."""
+
+import numpy as np
+
+from briarpatch.audit.cohort import Cohort
+from briarpatch.audit.findings import Drift
+from briarpatch.audit.metrics import Estimate, mean
+from briarpatch.audit.observation import Pair
+
+
+def measure_drift(cohort: Cohort, outputs: Pair) -> Drift:
+    clean, patched = outputs.clean, outputs.patched[0]
+    spread = clean.std(0)
+    alive = spread > 1e-6 * spread.max()
+    shift = (np.abs(patched - clean)[:, alive] / spread[alive]).mean(1)
+    same_top = clean.argmax(1) == patched.argmax(1)
+    return Drift(*(Estimate.of(mean(cohort.weights, values)) for values in (shift, same_top)))

@@ -1,0 +1,50 @@
+"""The main figures again, for each value of another column."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from briarpatch.arrays import Indices
+from briarpatch.audit.attackers import Attackers
+from briarpatch.audit.cohort import Cohort
+from briarpatch.audit.findings import Attack, Subgroup
+from briarpatch.audit.observation import Pair
+from briarpatch.audit.tasks import TaskVendor
+from briarpatch.data.labels import MAX_GROUPS, MIN_PER_GROUP, Labels
+from briarpatch.errors import BriarPatchError
+
+BLANK = "(blank)"
+
+
+def find_subgroups(labels: Labels, column: str) -> dict[str, Indices]:
+    cells = np.array([cell.strip() or BLANK for cell in labels.table.column(column)])
+    _, firsts, numbers = np.unique(np.strings.lower(cells), return_index=True, return_inverse=True)
+    if len(firsts) > MAX_GROUPS:
+        raise BriarPatchError(
+            f"{labels.table.path}: column {column!r} has {len(firsts)} values; "
+            f"the limit for --by is {MAX_GROUPS}"
+        )
+    return {str(cells[first]): np.flatnonzero(numbers == n) for n, first in enumerate(firsts)}
+
+
+def measure_subgroup(
+    rows: Indices, cohort: Cohort, scores: Pair, vendors: Mapping[str, TaskVendor]
+) -> Subgroup:
+    tasks = {
+        task: vendor.before_and_after(scores, rows)
+        if min((vendor.labels[rows] == label).sum() for label in (0, 1)) >= MIN_PER_GROUP // 2
+        else None
+        for task, vendor in vendors.items()
+    }
+    return Subgroup(len(rows), _attack_within(rows, cohort, scores), tasks)
+
+
+def _attack_within(rows: Indices, cohort: Cohort, scores: Pair) -> dict[str, Attack]:
+    """By vendors who are fitted on this subgroup alone, on the groups that it has enough of."""
+    present = cohort.take(rows)
+    enough = present.sizes >= MIN_PER_GROUP
+    if enough.sum() < 2:
+        return {}
+    rows = rows[enough[present.groups]]
+    attackers, own = Attackers(cohort.take(rows)), Pair(scores.clean[rows], scores.patched[:, rows])
+    return {"linear": attackers.linear(own), "nonlinear": attackers.nonlinear(own)}

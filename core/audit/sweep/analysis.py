@@ -1,0 +1,56 @@
+"""The paper's figures for one set of scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from briarpatch.arrays import Floats
+from briarpatch.audit.cohort import Cohort
+from briarpatch.audit.metrics import Draws, rounded
+from briarpatch.audit.observation import Pair
+from briarpatch.audit.probes import OriginalVendor, fixed_auc, guess, probe_auc, retrained_auc
+from briarpatch.audit.sweep.findings import Figures, Plane, Spread
+from briarpatch.audit.tasks import TaskVendor
+
+PLOTTED_GROUP = 1
+
+
+@dataclass(frozen=True)
+class Analyst:
+    cohort: Cohort
+    group_names: list[str]
+    clean: Floats
+    vendors: dict[str, TaskVendor]
+
+    @cached_property
+    def original(self) -> OriginalVendor:
+        return OriginalVendor.choose(self.clean, self.cohort.groups)
+
+    def figures(self, repeats: Sequence[Floats]) -> Figures:
+        """Each repeat is C×N×K scores."""
+        measured = [self._measure(copies) for copies in repeats]
+        return {key: Spread.over([each[key] for each in measured]) for key in measured[0]}
+
+    def plane(self, scores: Floats) -> Plane:
+        task = next(iter(self.vendors.values()))
+        return Plane(rounded(self.original(scores)[:, PLOTTED_GROUP]), rounded(task.logits(scores)))
+
+    def _measure(self, copies: Floats) -> dict[str, Draws]:
+        cohort = self.cohort
+        figures = {
+            "original": fixed_auc(cohort, self.original(copies)),
+            "cross": probe_auc(cohort, (guess(cohort, "linear", self.clean, c) for c in copies)),
+            "linear": retrained_auc(cohort, "linear", copies),
+            "nonlinear": retrained_auc(cohort, "trees", copies),
+        }
+        for task, vendor in self.vendors.items():
+            figures[f"ap:{task}"] = vendor.precision(copies)
+            figures[f"disparity:{task}"] = vendor.disparity(copies)
+        for group, name in enumerate(self.group_names):
+            mixed = Pair(self.clean, copies).used_by(np.equal(cohort.groups, group)).patched
+            figures[f"only:{name}:linear"] = retrained_auc(cohort, "linear", mixed)
+            for task, vendor in self.vendors.items():
+                figures[f"only:{name}:ap:{task}"] = vendor.precision(mixed)
+        return figures

@@ -1,0 +1,83 @@
+"""What a sweep finds. These classes are the layout of its report.json."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from briarpatch.audit.findings import Verdict
+from briarpatch.audit.metrics import Draws, Estimate, rounded
+
+
+@dataclass(frozen=True)
+class Spread(Estimate):
+    """The mean over repeats, with its interval over photos and its spread over repeats."""
+
+    deviation: float | None
+    repeats: list[float]
+
+    @classmethod
+    def over(cls, repeats: Sequence[Draws]) -> Self:
+        mean, values = Estimate.of(np.mean(repeats, axis=0)), np.array(repeats)[:, 0]
+        deviation = rounded(values.std(ddof=1)) if len(values) > 1 else None
+        return cls(mean.value, mean.low, mean.high, deviation, rounded(values))
+
+
+Figures = dict[str, Spread]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Each test photo's score for the original vendor, and its logit for the first task."""
+
+    original: list[float]
+    task: list[float]
+
+
+@dataclass(frozen=True)
+class Level:
+    lam: float
+    figures: Figures
+    verdict: Verdict
+    """On the retrained linear vendor."""
+    patches: list[str]
+    plane: Plane
+    """Of the first repeat."""
+
+
+@dataclass(frozen=True)
+class Method:
+    area: float
+    steps: int
+    batch_size: int
+    noise: Figures
+    levels: list[Level]
+
+
+@dataclass(frozen=True)
+class Setup:
+    training_labels: str
+    training_photos: int
+    test_labels: str
+    test_photos: int
+    sensitive: str
+    groups: list[str]
+    tasks: list[str]
+    encoder: str
+    scores: list[str]
+    original_formula: str
+    repeats: int
+    placements: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    summary: list[str]
+    warnings: list[str]
+    setup: Setup
+    clean: Figures
+    erased: Figures
+    methods: dict[str, Method]
+    groups: list[int]
+    clean_plane: Plane

@@ -1,0 +1,124 @@
+"""The sweep's page."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from briarpatch.audit.charts import GUIDE, Axis, GroupCharts
+from briarpatch.audit.metrics import CHANCE, Numbers
+from briarpatch.audit.page import TEMPLATES
+from briarpatch.audit.sweep.findings import Figures, Findings, Method
+from briarpatch.report import Chart, ReportFormat, Style, style
+
+FORMAT = ReportFormat("sweep", 1, TEMPLATES / "sweep.html")
+VENDORS = {
+    "linear": "Retrained",
+    "nonlinear": "Non-linear",
+    "original": "Original",
+    "cross": "Cross",
+}
+INK = "#222222"
+
+
+def write(folder: Path, findings: Findings) -> None:
+    setup, auc = findings.setup, f"AUC for {findings.setup.sensitive}"
+
+    def for_each_method(y_label: str, curves: Mapping[str, str]) -> list[Chart]:
+        return _against_lambda(findings, y_label, curves)
+
+    voluntary = for_each_method(auc, {f"only:{g}:linear": f"Only {g}" for g in setup.groups})
+    for task in setup.tasks:
+        curves = {f"only:{group}:ap:{task}": f"Only {group}" for group in setup.groups}
+        voluntary += for_each_method(f"AP for {task}", curves)
+    disparities = {f"disparity:{task}": f"Task vendor: {task}" for task in setup.tasks}
+    FORMAT.write(
+        folder,
+        findings,
+        trade_offs=[_trade_off(findings, task) for task in setup.tasks],
+        vendors=for_each_method(auc, VENDORS),
+        voluntary=voluntary,
+        bounds=for_each_method(auc, {"linear": "Adversary"} | disparities),
+        representations=dict(_representations(findings)),
+    )
+
+
+def _curve(method: Method, key: str) -> tuple[Numbers, Numbers]:
+    """The mean and the standard deviation at each λ."""
+    figures = [level.figures[key] for level in method.levels]
+    return np.array([f.value for f in figures]), np.array([f.deviation or 0 for f in figures])
+
+
+def _trade_off(findings: Findings, task: str) -> Chart:
+    x_label = f"AUC for {findings.setup.sensitive}, retrained linear vendor"
+    with Chart(
+        f"What is hidden against what is kept of {task}", x_label, f"AP for {task}", (5.4, 3.9)
+    ) as chart:
+        axes, key = chart.axes, f"ap:{task}"
+
+        def mark(name: str, figures: Figures, look: Style) -> None:
+            point = figures["linear"].value, figures[key].value
+            axes.plot(*point, ls="", ms=9, mew=1.6, zorder=4, **chart.series(name, look))
+
+        for index, (name, method) in enumerate(findings.methods.items()):
+            (x, across), (y, up), look = _curve(method, "linear"), _curve(method, key), style(index)
+            axes.errorbar(
+                x, y, up, across, lw=1.2, elinewidth=0.8, **chart.series(name.title(), look)
+            )
+            for end, shift in {len(x) - 1: 7, 0: -13}.items():
+                label = f"λ = {method.levels[end].lam:g}"
+                axes.annotate(
+                    label,
+                    (x[end], y[end]),
+                    (5, shift),
+                    textcoords="offset points",
+                    color=look.colour,
+                )
+            mark(f"Noise, placed as {name}", method.noise, Style(look.colour, "x"))
+        mark("No disc", findings.clean, Style(INK, "*"))
+        mark("Erasure by the data owner", findings.erased, Style(INK, "+"))
+        axes.axvline(CHANCE, ls="--", lw=1, **chart.series("Chance", GUIDE))
+        axes.margins(0.12)
+    return chart
+
+
+def _against_lambda(findings: Findings, y_label: str, curves: Mapping[str, str]) -> list[Chart]:
+    """A chart for each method, since each has its own λ, all on one vertical scale."""
+    ends = [
+        (mean + sign * deviation).tolist()
+        for method in findings.methods.values()
+        for mean, deviation in (_curve(method, key) for key in curves)
+        for sign in (-1, 1)
+    ]
+    axis = Axis.spanning(y_label, *ends, [findings.clean[key].value for key in curves])
+    charts = []
+    for name, method in findings.methods.items():
+        with Chart(f"{name.title()} patch", "λ (evenly spaced)", axis.label, (4.4, 2.8)) as chart:
+            steps = range(len(method.levels))  # a log scale has no place for λ = 0
+            for index, (key, title) in enumerate(curves.items()):
+                (mean, deviation), look = _curve(method, key), style(index)
+                chart.axes.plot(steps, mean, ms=5, lw=1.4, **chart.series(title, look))
+                band = mean - deviation, mean + deviation
+                chart.axes.fill_between(steps, *band, color=look.colour, alpha=0.15, lw=0)
+                chart.axes.axhline(findings.clean[key].value, ls="--", lw=1, color=look.colour)
+            chart.legend["Unpatched"] = GUIDE
+            chart.axes.set_xticks(steps, [f"{level.lam:g}" for level in method.levels])
+            chart.axes.set_ylim(axis.limits)
+        charts.append(chart)
+    return charts
+
+
+def _representations(findings: Findings) -> Iterator[tuple[str, list[Chart]]]:
+    setup = findings.setup
+    charts = GroupCharts(findings.groups, setup.groups)
+    for name, method in findings.methods.items():
+        last = len(method.levels) - 1
+        shown = (method.levels[index] for index in sorted({0, last // 2, last}))
+        planes = {"No disc": findings.clean_plane} | {f"λ = {s.lam:g}": s.plane for s in shown}
+        axes = (
+            Axis.spanning(
+                f"Score: {setup.original_formula}", *(p.original for p in planes.values())
+            ),
+            Axis.spanning(f"Logit of {setup.tasks[0]}", *(p.task for p in planes.values())),
+        )
+        yield name, [charts.scatter(title, axes, p.original, p.task) for title, p in planes.items()]

@@ -1,0 +1,163 @@
+"""Train one patch and score the test photos with it. What is finished is kept on disk."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+import torch
+from safetensors import SafetensorError
+
+from briarpatch.arrays import Floats
+from briarpatch.audit.baselines import noise_patch
+from briarpatch.audit.observation import encode, for_each_photo, protected_copies
+from briarpatch.data.labels import Labels
+from briarpatch.errors import BriarPatchError
+from briarpatch.files import write_atomically
+from briarpatch.patch import Patch
+from briarpatch.photos import Photo
+from briarpatch.protector import Protector
+from briarpatch.training.generator import Universal
+from briarpatch.training.loop import fit, set_up
+from briarpatch.training.packaging import package
+from briarpatch.training.problem import Problem
+from briarpatch.training.roster import write_roster
+from briarpatch.training.scorer import find_device, find_dtype
+from briarpatch.training.settings import ScoreChoice, Settings
+
+STORE_VERSION = 1
+WARM_UP_STEPS, TIMED_STEPS, TIMED_PHOTOS = 2, 4, 16
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A file's name holds a digest of all that it depends on, so a stale one is never picked up."""
+
+    problem: Problem
+    test_photos: list[Path]
+    placements: int
+    folder: Path
+    training_digest: str
+    test_digest: str
+    threads: int | None = None
+
+    @classmethod
+    def prepare(
+        cls,
+        training: Labels,
+        test: Labels,
+        choice: ScoreChoice,
+        device_name: str,
+        placements: int,
+        folder: Path,
+    ) -> Self:
+        device = find_device(device_name)
+        training = replace(training, photos=[path.absolute() for path in training.photos])
+        problem = Problem.prepare(training, choice, device, find_dtype("auto", device))
+        # Not `problem.digest`, whose scores may differ in their last bits from one day to the next.
+        training_digest = _digest(
+            [choice.encoder, choice.logits, problem.encoder.hub_weights],
+            [training.sensitive, training.group_names, training.task_names],
+            [training.groups.tolist(), training.tasks.tolist()],
+            _digest_files([*training.photos, *([choice.head] if choice.head else [])]),
+        )
+        photos = [path.absolute() for path in test.photos]
+        test_digest = _digest(_digest_files(photos), placements)
+        return cls(problem, photos, placements, folder.absolute(), training_digest, test_digest)
+
+    def patch_path(self, settings: Settings) -> Path:
+        name = f"{settings.method}-lam{settings.lam:g}-seed{settings.seed}"
+        return self.folder / f"{name}-{_digest(self.training_digest, settings)}.safetensors"
+
+    def is_finished(self, settings: Settings) -> bool:
+        return self._scores_path(settings).is_file()
+
+    def finish(self, settings: Settings) -> None:
+        problem, path = self.problem, self.patch_path(settings)
+        if not path.is_file():
+            checkpoint = path.with_suffix(".checkpoint")
+            patch = package(problem, fit(problem, settings, checkpoint), settings)
+            write_roster(path, patch, problem.training.photos + problem.head_photos.photos)
+            write_atomically(path, patch.to_bytes())
+            checkpoint.unlink(missing_ok=True)
+        patched = self._score(Protector(Patch.load(path), threads=1), self.test_photos)
+        _store(self._scores_path(settings), patched)
+
+    def scores(self, settings: Settings) -> Floats:
+        """C×N×K, of a finished run."""
+        return _load(self._scores_path(settings))
+
+    def noise(self, settings: Settings) -> Patch:
+        """A noise disc in the positions that `settings` trains for."""
+        untrained = Universal.nearly_grey(torch.Generator())
+        return noise_patch(package(self.problem, untrained, settings))
+
+    def noise_scores(self, noise: Patch) -> Floats:
+        path = self._reference_path("noise", noise.card.positions)
+        if not path.is_file():
+            _store(path, self._score(Protector(noise, threads=1), self.test_photos))
+        return _load(path)
+
+    def clean_scores(self, protector: Protector) -> Floats:
+        def score(photo: Path) -> Floats:
+            return encode(protector, Photo.open(photo)).scores
+
+        if not (path := self._reference_path("clean")).is_file():
+            _store(path, np.stack(for_each_photo(score, self.test_photos, "Clean scores")))
+        return _load(path)
+
+    def seconds_per_step(self, settings: Settings) -> float:
+        stepper, batches = set_up(self.problem, settings)
+        seconds = []
+        for step in range(WARM_UP_STEPS + TIMED_STEPS):
+            batch, started = batches.load(step), time.perf_counter()
+            stepper(batch).item()
+            seconds.append(time.perf_counter() - started)
+        return float(np.mean(seconds[WARM_UP_STEPS:]))
+
+    def seconds_to_score(self, protector: Protector) -> float:
+        photos = self.test_photos[:TIMED_PHOTOS]
+        self._score(protector, photos[:1])
+        started = time.perf_counter()
+        self._score(protector, photos)
+        return (time.perf_counter() - started) * len(self.test_photos) / len(photos)
+
+    def _score(self, protector: Protector, photos: Sequence[Path]) -> Floats:
+        def score(photo: Path) -> list[Floats]:
+            copies = protected_copies(protector, photo, range(self.placements))
+            return [encode(protector, copy.open()).scores for copy in copies]
+
+        return np.stack(for_each_photo(score, photos, "Scoring", self.threads), axis=1)
+
+    def _scores_path(self, settings: Settings) -> Path:
+        return self.patch_path(settings).with_suffix(f".{self.test_digest}.scores")
+
+    def _reference_path(self, name: str, *details: object) -> Path:
+        digest = _digest(self.training_digest, self.test_digest, *details)
+        return self.folder / f"{name}-{digest}.scores"
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode([STORE_VERSION, *parts])).hexdigest()[:12]
+
+
+def _digest_files(paths: Sequence[Path]) -> list[bytes]:
+    return [hashlib.sha256(path.read_bytes()).digest() for path in paths]
+
+
+def _store(path: Path, scores: Floats) -> None:
+    write_atomically(path, safetensors.numpy.save({"scores": np.ascontiguousarray(scores)}))
+
+
+def _load(path: Path) -> Floats:
+    try:
+        return safetensors.numpy.load(path.read_bytes())["scores"]
+    except OSError as error:
+        raise BriarPatchError(f"{path}: cannot be read: {error.strerror}") from error
+    except (SafetensorError, KeyError) as error:
+        raise BriarPatchError(f"{path}: is damaged. Delete it to make it again.") from error

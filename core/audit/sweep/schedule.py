@@ -1,0 +1,63 @@
+"""Say how long the unfinished runs will take, and finish them here or on a cluster."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from datetime import timedelta
+from itertools import islice
+
+from briarpatch.audit.sweep.runs import Runs
+from briarpatch.batch import open_engine
+from briarpatch.errors import BriarPatchError
+from briarpatch.protector import Protector
+from briarpatch.training.settings import Settings
+
+
+def expected_time(runs: Runs, pending: Sequence[Settings], protector: Protector) -> timedelta:
+    """For one run after another on this machine, from a few timed steps of each method."""
+    one_of_each = {settings.method: settings for settings in pending}
+    pace = {method: runs.seconds_per_step(settings) for method, settings in one_of_each.items()}
+    training = sum(pace[s.method] * s.steps for s in pending if not runs.patch_path(s).is_file())
+    references = 1 + len(one_of_each)
+    scoring = runs.seconds_to_score(protector) * (len(pending) + references)
+    return timedelta(seconds=round(training + scoring))
+
+
+def finish_here(runs: Runs, pending: Sequence[Settings]) -> None:
+    for number, settings in enumerate(pending, 1):
+        print(f"Run {number} of {len(pending)}: {_name(settings)}", file=sys.stderr)
+        runs.finish(settings)
+
+
+def finish_on_cluster(
+    runs: Runs, pending: Sequence[Settings], cluster: str, workers: int | None
+) -> None:
+    """Each task carries the prepared problem, so no more are sent than can run."""
+    waiting, runs = iter(pending), replace(runs, threads=1)
+    in_flight: dict[Future[None], Settings] = {}
+    with open_engine(cluster, workers) as engine, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        lost = engine.task_lost + engine.connection_lost
+        try:
+            while True:
+                for settings in islice(waiting, max(engine.workers() - len(in_flight), 0)):
+                    in_flight[engine.executor.submit(runs.finish, settings)] = settings
+                if not in_flight:
+                    return
+                for future in wait(in_flight, return_when=FIRST_COMPLETED).done:
+                    future.result()
+                    print(f"Finished: {_name(in_flight.pop(future))}", file=sys.stderr)
+        except lost as error:
+            raise BriarPatchError(
+                f"{cluster}: a run was lost with its worker or the connection. "
+                "The same command continues the sweep."
+            ) from error
+        finally:
+            for future in in_flight:
+                future.cancel()
+
+
+def _name(settings: Settings) -> str:
+    return f"{settings.method}, λ = {settings.lam:g}, seed {settings.seed}"

@@ -1,0 +1,128 @@
+"""From two labels files and a list of runs to a report."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from briarpatch.audit.attackers import judge
+from briarpatch.audit.cohort import Cohort
+from briarpatch.audit.observation import survey
+from briarpatch.audit.summary import sample_warnings
+from briarpatch.audit.sweep import page, schedule
+from briarpatch.audit.sweep.analysis import PLOTTED_GROUP, Analyst
+from briarpatch.audit.sweep.findings import Figures, Findings, Level, Method, Setup
+from briarpatch.audit.sweep.runs import Runs
+from briarpatch.audit.tasks import TaskVendor
+from briarpatch.data.labels import Labels
+from briarpatch.patch import Patch
+from briarpatch.protector import Protector
+from briarpatch.training.erasure import fit_eraser
+from briarpatch.training.roster import count_trained_on
+from briarpatch.training.settings import Settings
+
+
+class Sweep:
+    def __init__(self, runs: Runs, test: Labels, wanted: Sequence[Settings]) -> None:
+        self.runs, self.test, self.wanted = runs, test, wanted
+        one_of_each = {settings.method: settings for settings in wanted}
+        self.noise = {method: runs.noise(settings) for method, settings in one_of_each.items()}
+        self.protector = Protector(self.noise[wanted[0].method], threads=1)
+        self.cohort = Cohort.of(test, survey(self.protector, test.photos).fingerprints)
+        self.pending = [settings for settings in wanted if not runs.is_finished(settings)]
+
+    def announce(self) -> None:
+        news = f"{len(self.wanted) - len(self.pending)} of {len(self.wanted)} runs are finished."
+        if self.pending:
+            time = schedule.expected_time(self.runs, self.pending, self.protector)
+            news += f" The rest should take about {time} (h:mm:ss), one at a time on this machine."
+        print(news, file=sys.stderr)
+
+    def finish(self, cluster: str | None, workers: int | None) -> None:
+        if cluster and self.pending:
+            schedule.finish_on_cluster(self.runs, self.pending, cluster, workers)
+        else:
+            schedule.finish_here(self.runs, self.pending)
+
+    def report(self, folder: Path) -> Findings:
+        with threadpool_limits(1):
+            findings = self._measure()
+        page.write(folder, findings)
+        return findings
+
+    def _measure(self) -> Findings:
+        test, cohort, problem = self.test, self.cohort, self.runs.problem
+        clean = self.runs.clean_scores(self.protector)
+        vendors = {
+            task: TaskVendor.find(task, self.protector.patch, test, cohort, clean)
+            for task in test.task_names
+        }
+        analyst = Analyst(cohort, test.group_names, clean, vendors)
+        methods: dict[str, Method] = {
+            name: self._measure_method(name, analyst) for name in self.noise
+        }
+        # Fitted on the test photos, an eraser would make a cross-validated probe reliably wrong.
+        erased = fit_eraser(problem.clean, problem.training.groups)(clean)
+        setup = Setup(
+            training_labels=problem.training.table.path.name,
+            training_photos=len(problem.training),
+            test_labels=test.table.path.name,
+            test_photos=len(test),
+            sensitive=test.sensitive,
+            groups=test.group_names,
+            tasks=test.task_names,
+            encoder=problem.encoder.spec,
+            scores=problem.head.names,
+            original_formula=analyst.original.formula(PLOTTED_GROUP, problem.head.names),
+            repeats=len({settings.seed for settings in self.wanted}),
+            placements=self.runs.placements,
+        )
+        path = self.runs.patch_path(self.wanted[0])
+        trained_on = count_trained_on(path, Patch.load(path), test.photos)
+        baseline = analyst.figures([clean[None]])
+        return Findings(
+            summary=_summarise(setup, baseline, methods),
+            warnings=sample_warnings(cohort, trained_on),
+            setup=setup,
+            clean=baseline,
+            erased=analyst.figures([erased[None]]),
+            methods=methods,
+            groups=test.groups.tolist(),
+            clean_plane=analyst.plane(clean),
+        )
+
+    def _measure_method(self, name: str, analyst: Analyst) -> Method:
+        own = sorted((s for s in self.wanted if s.method == name), key=lambda s: (s.lam, s.seed))
+        levels = []
+        for lam, same_lam in groupby(own, key=lambda settings: settings.lam):
+            repeats = {self.runs.patch_path(s).name: self.runs.scores(s) for s in same_lam}
+            scores = list(repeats.values())
+            figures = analyst.figures(scores)
+            linear = figures["linear"]
+            # One patch that leaks must not hide behind the mean.
+            verdict = judge(replace(linear, high=max(linear.high, *linear.repeats)), self.cohort)
+            levels.append(Level(lam, figures, verdict, list(repeats), analyst.plane(scores[0][0])))
+        noise = analyst.figures([self.runs.noise_scores(self.noise[own[0].method])])
+        return Method(own[0].area, own[0].steps, own[0].batch_size, noise, levels)
+
+
+def _summarise(setup: Setup, clean: Figures, methods: dict[str, Method]) -> list[str]:
+    def precision(figures: Figures) -> str:
+        return ", ".join(f"{figures[f'ap:{task}'].value:.2f} for {task}" for task in setup.tasks)
+
+    sentences = [
+        f"On clean photos a linear vendor tells {setup.sensitive} with AUC "
+        f"{clean['linear'].value:.2f} (chance is 0.50). Average precision is {precision(clean)}."
+    ]
+    for name, method in methods.items():
+        best = min(method.levels, key=lambda level: level.figures["linear"].value)
+        figures = best.figures
+        sentences.append(
+            f"The {name} patch hid most at λ = {best.lam:g}: a retrained linear vendor reached "
+            f"{figures['linear'].value:.2f} ({best.verdict}) and a non-linear one "
+            f"{figures['nonlinear'].value:.2f}. Average precision was {precision(figures)}."
+        )
+    return sentences

@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+import tiny
+
+from briarpatch.cli.main import main
+
+
+@pytest.fixture(scope="module")
+def sweep(tiny_labels, tmp_path_factory):
+    test = tiny.write_labelled_photos(tmp_path_factory.mktemp("test"), 80, seed=1)
+
+    def run(out, *options):
+        columns = ["--sensitive", "colour", "--task", "blue", "--encoder", tiny.SPEC]
+        runs = ["--steps", "30", "--batch-size", "8", "--repeats", "2"]
+        lambdas = ["--adaptive-lam", "0.5", "--universal-lam", "0"]
+        files = [str(tiny_labels), str(test), "-o", str(out)]
+        assert main(["sweep", *files, *columns, *runs, *lambdas, *options]) == 0
+        return json.loads((out / "report.json").read_bytes())
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def swept(sweep, tmp_path_factory):
+    out = tmp_path_factory.mktemp("sweep")
+    return out, sweep(out)
+
+
+def test_both_methods_stand_beside_the_references(swept):
+    out, report = swept
+    adaptive, universal = (method["levels"][0] for method in report["methods"].values())
+    linear = adaptive["figures"]["linear"]
+    assert linear["value"] < universal["figures"]["linear"]["value"] - 0.1
+    assert linear["value"] == pytest.approx(sum(linear["repeats"]) / 2, abs=1e-3)
+    assert linear["deviation"] > 0
+    assert adaptive["figures"]["only:warm:linear"]["value"] > linear["value"]
+    assert report["erased"]["linear"]["value"] < 0.7 < report["clean"]["linear"]["value"]
+    assert report["methods"]["adaptive"]["noise"]["linear"]["value"] > 0.85
+    assert not any("training" in warning for warning in report["warnings"])
+    assert all((out / "runs" / name).is_file() for name in adaptive["patches"])
+
+
+def test_it_resumes_on_a_cluster_and_redoes_only_what_is_missing(sweep, swept, tmp_path, capsys):
+    pytest.importorskip("distributed")
+    out, report = shutil.copytree(swept[0], tmp_path / "out"), swept[1]
+    for path in list(out.glob("runs/universal-lam0-seed1-*")):
+        path.unlink()
+    kept = {path: path.stat().st_mtime_ns for path in out.glob("runs/*")}
+
+    resumed = sweep(out, "--cluster", "local", "--workers", "1")
+    assert "3 of 4 runs are finished. The rest should take about" in capsys.readouterr().err
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert resumed["methods"]["adaptive"] == report["methods"]["adaptive"]
+    again, before = (r["methods"]["universal"]["levels"][0]["figures"] for r in (resumed, report))
+    assert again["linear"]["repeats"] == pytest.approx(before["linear"]["repeats"], abs=0.02)
+
+
+def test_other_settings_reuse_no_run_and_a_dry_run_trains_none(sweep, swept, capsys):
+    out, report = swept
+    files = set(out.glob("runs/*"))
+    assert sweep(out, "--steps", "31", "--dry-run") == report
+    assert "0 of 4 runs are finished" in capsys.readouterr().err
+    assert set(out.glob("runs/*")) == files
+
+
+@pytest.mark.parametrize("lambdas", ["1,x", "-1", "nan", ""])
+def test_a_bad_list_of_lambdas_is_wrong_usage(sweep, tmp_path, capsys, lambdas):
+    with pytest.raises(SystemExit, match="2"):
+        sweep(tmp_path, f"--universal-lam={lambdas}")
+    assert "argument --universal-lam" in capsys.readouterr().err
