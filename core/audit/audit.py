@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from briarpatch.arrays import Indices
 from briarpatch.audit import page
 from briarpatch.audit.attackers import Attackers, Users, volunteers
-from briarpatch.audit.baselines import noise_patch
+from briarpatch.audit.baselines import noise_disc
 from briarpatch.audit.cohort import Cohort, link
 from briarpatch.audit.drift import measure_drift
 from briarpatch.audit.findings import Findings, Setup
@@ -52,7 +52,7 @@ class _Audit:
         self.people = _find_people(labels, plan.person)
         self.observer = Observer(
             Protector(patch, threads=1),
-            Protector(noise_patch(patch), threads=1),
+            noise_disc(patch),
             plan.seeds,
             OtherEncoder(plan.transfer) if plan.transfer else None,
         )

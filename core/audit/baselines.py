@@ -6,6 +6,7 @@ import numpy as np
 import onnx.numpy_helper
 import onnx.parser
 
+from briarpatch.arrays import Floats
 from briarpatch.patch import Graph, Patch
 
 ONE_PICTURE_FOR_ALL = """
@@ -19,9 +20,13 @@ noise (float[batch, width] scores) => (float[batch, 3, side, side] disc) {
 """
 
 
+def noise_disc(patch: Patch, seed: int = 0) -> Floats:
+    return np.random.default_rng(seed).random(patch.templates.shape[1:], np.float32)
+
+
 def noise_patch(patch: Patch, seed: int = 0) -> Patch:
     """One disc of uniform noise, with the size and the positions of `patch`."""
-    picture = np.random.default_rng(seed).random((1, *patch.templates.shape[1:]), np.float32)
+    picture = noise_disc(patch, seed)[None]
     model = onnx.parser.parse_model(ONE_PICTURE_FOR_ALL)
     model.graph.initializer.append(onnx.numpy_helper.from_array(picture, "picture"))
     return replace(

@@ -1,5 +1,6 @@
 """Charts of single photos, coloured by group."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from briarpatch.audit.findings import Change
 from briarpatch.report import Chart, Style, style
 
 MOST_DOTS, MOST_ARROWS = 1000, 60
-BINS = 30
+MOST_BINS = 30
 GUIDE = Style("#58626b", "")
 
 
@@ -69,7 +70,7 @@ class GroupCharts:
         return chart
 
     def distributions(self, title: str, axis: Axis, values: Sequence[float]) -> Chart:
-        edges = np.linspace(*axis.limits, BINS + 1)
+        edges = np.linspace(*axis.limits, min(MOST_BINS, math.isqrt(len(values))) + 1)
         centres = (edges[1:] + edges[:-1]) / 2
         with Chart(title, axis.label, "Share of the group (%)", (4.4, 2.5)) as chart:
             for rows, look in self._by_group(chart, len(values)):

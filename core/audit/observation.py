@@ -42,6 +42,13 @@ class Copy(NamedTuple):
     content: bytes
     placement: Placement
 
+    @classmethod
+    def paint(cls, path: Path, disc: Floats, placement: Placement) -> Self:
+        photo = Photo.open(path)
+        if placement.radius > 0:  # the empty patch has no disc
+            photo.paint(disc, placement)
+        return cls(photo.encode(), placement)
+
     def open(self) -> Photo:
         return Photo.decode(self.content, "a protected copy")
 
@@ -80,11 +87,7 @@ def protected_copies(protector: Protector, path: Path, seeds: Iterable[int]) -> 
     view = original.view(protector.patch.card.preprocessing)
     _, (disc,) = protector.generate(view[None])
     for seed in seeds:
-        photo = Photo.open(path)
-        placement = protector.place(photo, view, seed=seed, second_disc=True)
-        if placement.radius > 0:  # the empty patch has no disc
-            photo.paint(disc, placement)
-        yield Copy(photo.encode(), placement)
+        yield Copy.paint(path, disc, protector.place(original, view, seed=seed, second_disc=True))
 
 
 def encode(protector: Protector, photo: Photo | Pixels) -> Encoding:
@@ -95,7 +98,7 @@ def encode(protector: Protector, photo: Photo | Pixels) -> Encoding:
 @dataclass(frozen=True)
 class Observer:
     protector: Protector
-    noise: Protector
+    noise_disc: Floats
     seeds: range
     other_encoder: Callable[[Photo], Floats] | None
 
@@ -113,7 +116,7 @@ class Observer:
         """Each list holds what the clean photo gives, then what its copies give."""
         protector, preprocessing = self.protector, self.protector.patch.card.preprocessing
         first, *others = protected_copies(protector, path, self.seeds)
-        (noisy,) = protected_copies(self.noise, path, self.seeds[:1])
+        noisy = Copy.paint(path, self.noise_disc, first.placement)
         photos = Photo.open(path), first.open()
         views = [photo.view(preprocessing) for photo in photos]
         region = preprocessing.region(*photos[0].size)
@@ -131,10 +134,18 @@ class Observer:
             "inpainted": [clean.scores, mended.scores],
             "disc": [cut_out(view, region, first.placement) for view in views],
         }
-        images = [photo.to_image().convert("RGB") for photo in photos]
-        for key, edit in EDITS.items():
-            edited = (Photo.from_image(edit.apply(image)) for image in images)
-            seen[key] = [encode(protector, photo).scores for photo in edited]
+        # Where clean photos are sent too, they are edited too, or the edit would mark a group.
+        # Otherwise those four passes are saved.
+        before = self._edited(photos[0]) if protector.patch.card.only else {}
+        for key, scores in self._edited(photos[1]).items():
+            seen[key] = [before.get(key, clean.scores), scores]
         if self.other_encoder:
             seen["transfer"] = [self.other_encoder(photo) for photo in photos]
         return seen
+
+    def _edited(self, photo: Photo) -> dict[str, Floats]:
+        image = photo.to_image().convert("RGB")
+        return {
+            key: encode(self.protector, Photo.from_image(edit.apply(image))).scores
+            for key, edit in EDITS.items()
+        }

@@ -45,6 +45,8 @@ def summarise(
         ]
         if exposed:
             sentences.append(f"By {column}, a vendor was not held for: {', '.join(exposed)}.")
+        if small := [name for name, subgroup in values.items() if not subgroup.attackers]:
+            sentences.append(f"By {column}, there were too few photos to try: {', '.join(small)}.")
     if linear.clean.low <= NEAR_CHANCE:
         warnings = [
             *warnings,
