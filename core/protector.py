@@ -34,8 +34,8 @@ class Protector:
         self.patch, self._threads = patch, threads
         self.detector = Detector(patch.templates, patch.card.positions)
         self._generator = Session(patch.generator, {}, threads=1)
-        fast = None if gpu_providers() else patch.fast_encoder
-        self._feeder = self._open(fast or patch.encoder)
+        fast = self._open_fast_encoder()
+        self._feeder = fast or self._open(patch.encoder)
         self._exact = None if fast else self._feeder
         self._opening = threading.Lock()
         self.provider = self._feeder.provider
@@ -97,6 +97,13 @@ class Protector:
         _, (disc,) = self.generate(view[None])
         photo.paint(disc, placement)
         return placement
+
+    def _open_fast_encoder(self) -> Session | None:
+        if gpu_providers() or not self.patch.fast_encoder:
+            return None
+        session, size = self._open(self.patch.fast_encoder), self.patch.card.preprocessing.size
+        (trusted,) = session(np.zeros((1, size, size, 3), np.uint8), "sums_are_exact")
+        return session if trusted.all() else None
 
     def _open(self, graph: Graph) -> Session:
         hub = self.patch.card.hub_weights

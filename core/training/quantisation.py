@@ -19,6 +19,18 @@ from briarpatch.training.graphs import Weights
 QUANTISED_OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
 MIN_CONVOLUTIONS = 8
 
+# x86 processors without VNNI clip sums of int8 products. Seven-bit weights would avoid that but
+# more than double the error, so the graph tells whether the processor it runs on can be trusted.
+SATURATION_TEST = """
+saturation_test () => (bool[1, 1] sums_are_exact)
+<uint8[1, 4] brightest = {255, 255, 255, 255}, int8[4, 1] heaviest = {127, 127, 127, 127},
+ int32 true_sum = {129540}>
+{
+    machine_sum = MatMulInteger(brightest, heaviest)
+    sums_are_exact = Equal(machine_sum, true_sum)
+}
+"""
+
 
 class _Calibration:
     def __init__(self, batches: Iterable[Pixels]) -> None:
@@ -49,7 +61,6 @@ def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto
                 _Calibration(views),
                 op_types_to_quantize=QUANTISED_OPERATORS,
                 per_channel=True,
-                reduce_range=True,  # or sums saturate on x86 processors without VNNI
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
                 extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
@@ -57,6 +68,8 @@ def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto
         finally:
             logging.disable(logging.NOTSET)
         quantised = onnx.load(target)
+    quantised.graph.MergeFrom(onnx.parser.parse_graph(SATURATION_TEST))
+    quantised.graph.name = "fast_encoder"
     del quantised.graph.value_info[:]
     for node in quantised.graph.node:
         node.name = ""
