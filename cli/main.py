@@ -5,17 +5,17 @@ import os
 import sys
 from collections.abc import Sequence
 
-from briarpatch.cli import check, protect, train
+from briarpatch.cli import audit, check, protect, sweep, train
 from briarpatch.errors import BriarPatchError
 
-SUBCOMMANDS = (protect, check, train)
+SUBCOMMANDS = (protect, check, train, audit, sweep)
 WRONG_USAGE = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
 EXTRAS = {
-    "train": "fairlearn jinja2 onnx onnxscript scipy sklearn timm torch torchvision transformers",
-    "cluster": "dask distributed s3fs",
+    "train": "fairlearn jinja2 onnx onnxscript scipy sklearn threadpoolctl timm torch transformers",
+    "cluster": "dask distributed fsspec s3fs",
 }
 
 
@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for extra, packages in EXTRAS.items():
             if package in packages.split():
                 return _fail(
-                    f"This needs {package}, from the {extra} extra. In the BriarPatch folder, run:\n"
+                    f"This needs {package}, from the {extra} extra. In the project's folder, run:\n"
                     f'  pip install ".[{extra}]"',
                     WRONG_USAGE,
                 )

@@ -5,7 +5,7 @@ import math
 import sys
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from briarpatch.cli import options
 from briarpatch.cli.options import Commands, between, positive_int
@@ -56,6 +56,11 @@ def register(commands: Commands) -> None:
         choices=["linear", "rbf"],
         help="measure the gap as a linear vendor (the default) or a non-linear one would",
     )
+    disc.add_argument(
+        "--raw-gap",
+        action="store_true",
+        help="universal only: measure the gap on the scores as they are, as the paper does",
+    )
     disc.add_argument("--only", metavar="GROUP", help="train for use by this group alone")
 
     run_ = parser.add_argument_group("the run")
@@ -92,7 +97,9 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> int:
     labels = options.labels_from(args.labels, args)
-    choices = {field.name: getattr(args, field.name, None) for field in fields(Settings)}
+    choices: dict[str, Any] = {
+        field.name: getattr(args, field.name, None) for field in fields(Settings)
+    }
     settings = settings_for(**choices)
     if args.epochs:
         settings = replace(

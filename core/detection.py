@@ -21,8 +21,8 @@ INNER = 0.75
 """The part of the radius that is compared. A small crop may cut off the rest."""
 ZOOMS = (0.98, 1.11)
 """How much larger the disc and its distance from the centre may have become by cropping."""
-WORTH_A_LOOK = 0.6
-FOUND = 0.75
+WORTH_A_LOOK = 0.62
+FOUND = 0.8
 MAX_MOVES = 24
 
 

@@ -14,7 +14,12 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.training.batches import Batches, read_ahead
 from briarpatch.training.checkpoint import Checkpoint
 from briarpatch.training.generator import Adaptive, Universal, finish
-from briarpatch.training.objective import Objective, PaperObjective, TargetObjective
+from briarpatch.training.objective import (
+    Objective,
+    PaperObjective,
+    TargetObjective,
+    WhitenedObjective,
+)
 from briarpatch.training.problem import Problem
 from briarpatch.training.settings import Settings
 from briarpatch.training.step import Stepper
@@ -65,7 +70,8 @@ def set_up(problem: Problem, settings: Settings) -> tuple[Stepper, Batches]:
         directions = problem.task_vendor.weight
         objective = TargetObjective(clean, labels.groups, only, directions, settings, device)
     else:
-        objective = PaperObjective(clean, labels.groups, settings, device)
+        kind = PaperObjective if settings.raw_gap else WhitenedObjective
+        objective = kind(clean, labels.groups, settings, device)
 
     painted = range(len(labels.group_names)) if only is None else [only]
     batches = Batches(

@@ -11,6 +11,8 @@ from briarpatch.ops import mmd_loss
 from briarpatch.training.erasure import covariance_power, fit_eraser, fit_transport
 from briarpatch.training.settings import Settings
 
+RIDGE = 0.02
+"""The share of the clean covariance that keeps a small batch's covariance invertible."""
 TASK_EMPHASIS = 4.0
 TASK_STRETCH = 1.25
 """Erasure narrows a task's score and the disc adds noise to it. Widening it again drowns some."""
@@ -42,6 +44,27 @@ class PaperObjective:
             bandwidth=self.bandwidth,
             unbiased=True,
         )
+
+
+class WhitenedObjective(PaperObjective):
+    """Eq. 2 with the gap measured against the spread of the painted scores.
+
+    One disc can shrink the raw gap by damping every score alike, which a vendor undoes by
+    rescaling. The whitened gap is what a retrained linear vendor really gets.
+    """
+
+    def __init__(
+        self, clean: Floats, groups: Indices, settings: Settings, device: torch.device
+    ) -> None:
+        super().__init__(clean, groups, settings, device)
+        self.ridge = torch.as_tensor(RIDGE * covariance_power(clean, 1), device=device)
+
+    def __call__(self, scores: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        centred = scores - scores.mean(0)
+        root, _ = torch.linalg.cholesky_ex(centred.T @ centred / len(scores) + self.ridge)
+        white = torch.linalg.solve_triangular(root, centred.T, upper=False).T
+        loss, gap = _gap(white, self.groups[rows], self.settings)
+        return loss + self.settings.lam * (scores - self.clean[rows]).square().sum(1).mean(), gap
 
 
 class TargetObjective:
@@ -83,16 +106,16 @@ class TargetObjective:
         # The targets have no linear gap, so taking them away leaves the same gap with less noise.
         linear = self.settings.kernel == "linear"
         white = (scores - targets if linear else scores) @ self.whiten
-        loss, gap = mmd_loss(
-            white,
-            groups,
-            white.detach(),
-            lam=0,
-            kernel=self.settings.kernel,
-            bandwidth=white.shape[1] ** 0.5,
-            unbiased=True,
-        )
+        loss, gap = _gap(white, groups, self.settings)
         return loss + self.settings.lam * drift, gap
+
+
+def _gap(white: Tensor, groups: Tensor, settings: Settings) -> tuple[Tensor, Tensor]:
+    """Of whitened scores: with its gradient, and without."""
+    kernel, bandwidth = settings.kernel, white.shape[1] ** 0.5
+    return mmd_loss(
+        white, groups, white.detach(), lam=0, kernel=kernel, bandwidth=bandwidth, unbiased=True
+    )
 
 
 def _stretch(scores: Floats, directions: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -52,4 +53,4 @@ def principal_pictures(discs: torch.Tensor) -> Floats:
     _, strengths, pictures = torch.linalg.svd(rows, full_matrices=False)
     kept = strengths.square().cumsum(0) / len(rows)
     count = min(1 + int((kept < VARIANCE_TO_KEEP).sum()), MAX_TEMPLATES)
-    return pictures[:count].reshape(-1, *discs.shape[1:]).numpy()
+    return np.asarray(pictures[:count].reshape(-1, *discs.shape[1:]).numpy())

@@ -35,6 +35,7 @@ class Settings:
     batch_size: int
     optimizer: Literal["adam", "sgd"] = "adam"
     kernel: Literal["linear", "rbf"] = "linear"
+    raw_gap: bool = False
     only: str | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     seed: int = 0
@@ -51,19 +52,19 @@ DEFAULTS = {
         "adaptive",
         area=0.105,
         lam=0.1,
-        steps=1500,
+        steps=1000,
         batch_size=16,
-        learning_rate=0.06,
+        learning_rate=0.05,
         reach=0.03,
         turn=0.15,
-        smoothness=1.5,
+        smoothness=4.0,
     ),
     "universal": Settings(
         "universal",
         area=0.15,
         lam=0.0,
-        steps=400,
-        batch_size=32,
+        steps=450,
+        batch_size=24,
         learning_rate=0.1,
         reach=0.5,
         turn=math.pi,

@@ -33,7 +33,7 @@ def validate(patch: Patch, labels: Labels, only: int | None) -> dict[str, float]
     erased = fit_eraser(clean, labels.groups)(clean)
 
     figures = {
-        "photos": len(labels),
+        "photos": float(len(labels)),
         "clean_auc": retrained_auc(clean, labels.groups),
         "patched_auc": retrained_auc(patched, labels.groups),
     }

@@ -98,11 +98,10 @@ class Windowed(Tensor):
         return self
 
     def ordinary(self) -> Tensor:
-        if self.whole.requires_grad:
-            return self.whole
-        window = self.window
-        # Kept, so that later operations see what an in-place one did to it.
-        self.whole = _Link.apply(self.whole.clone(), lambda g: [window.of(g)], self.node)
+        if not self.whole.requires_grad:
+            window = self.window
+            # Kept, so that later operations see what an in-place one did to it.
+            self.whole = _Link.apply(self.whole.clone(), lambda g: [window.of(g)], self.node)
         return self.whole
 
     @classmethod
