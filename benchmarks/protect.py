@@ -17,6 +17,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from shared import SHARED, skip_without_data
 from timing import duration, print_header, print_row
 
 CORES = 2
@@ -27,7 +28,7 @@ WARM_UP = 0.2
 
 BRIARPATCH = str(Path(sys.executable).with_name("briarpatch"))
 PEERS = [sys.executable, str(Path(__file__).with_name("protect_peers.py"))]
-DATA = Path(os.environ.get("BRIARPATCH_DATA", Path(__file__).parents[2] / "shared")) / "data"
+DATA = SHARED / "data"
 
 
 class Run(NamedTuple):
@@ -108,9 +109,8 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the numbers of photos")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
+    skip_without_data()
     portraits = sorted((DATA / "fairface/images").rglob("*.jpg"))
-    if not portraits:
-        sys.exit("needs the sample data: set BRIARPATCH_DATA")
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
 
     with tempfile.TemporaryDirectory() as scratch:

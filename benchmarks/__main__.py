@@ -1,0 +1,8 @@
+"""`python benchmarks` prints the tables of docs/performance.md. Run it on an idle machine."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+for script, *options in (["kernels.py", "--growth"], ["training.py"], ["protect.py"]):
+    subprocess.run([sys.executable, Path(__file__).with_name(script), *options], check=True)
