@@ -43,7 +43,7 @@ def make_batch(method: str) -> Batch:
 
 
 def ours(encoder: Encoder, batch: Batch, dtype: torch.dtype) -> Step:
-    settings = settings_for("universal", raw_gap=True, lam=LAMBDA, learning_rate=0)
+    settings = settings_for("universal", scatter=0, lam=LAMBDA, learning_rate=0)
     scorer, generator = Scorer(encoder, CPU, dtype), Universal(START.clone())
     problem: Any = SimpleNamespace(
         scorer=scorer, encoder=encoder, head=SimpleNamespace(layer=HEAD), clean=CLEAN

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from briarpatch.training.settings import DEFAULT_ENCODER, ScoreChoice
+from briarpatch.training.settings import DEFAULT_ENCODER, DEFAULTS, ScoreChoice
 
 if TYPE_CHECKING:
     from briarpatch.data.labels import Labels
@@ -83,6 +83,16 @@ def add_scores(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="one of the model's own outputs; may repeat",
+    )
+
+
+def add_scatter(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--scatter",
+        metavar="X",
+        type=between(float, 0),
+        help="universal only: the weight of making the scores swing with the disc's angle "
+        f"(default: {DEFAULTS['universal'].scatter:g}; 0 leaves the paper's loss)",
     )
 
 

@@ -34,6 +34,7 @@ def register(commands: Commands) -> None:
             default=default,
             help=f"the {method} patch's values of λ (default: %(default)s)",
         )
+    options.add_scatter(runs)
     runs.add_argument(
         "--repeats",
         metavar="N",
@@ -70,7 +71,14 @@ def run(args: argparse.Namespace) -> int:
     training, test = (options.labels_from(path, args) for path in (args.training, args.test))
     # Seeds come outermost, so that a sweep cut short has every λ of its first repeats.
     wanted = [
-        settings_for(method, lam=lam, seed=seed, steps=args.steps, batch_size=args.batch_size)
+        settings_for(
+            method,
+            lam=lam,
+            seed=seed,
+            steps=args.steps,
+            batch_size=args.batch_size,
+            scatter=args.scatter if method == "universal" else None,
+        )
         for seed in range(args.repeats)
         for method in LAMBDAS
         if args.method in (None, method)

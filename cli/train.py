@@ -56,11 +56,7 @@ def register(commands: Commands) -> None:
         choices=["linear", "rbf"],
         help="measure the gap as a linear vendor (the default) or a non-linear one would",
     )
-    disc.add_argument(
-        "--raw-gap",
-        action="store_true",
-        help="universal only: measure the gap on the scores as they are, as the paper does",
-    )
+    options.add_scatter(disc)
     disc.add_argument("--only", metavar="GROUP", help="train for use by this group alone")
 
     run_ = parser.add_argument_group("the run")

@@ -27,7 +27,9 @@ class Universal(nn.Module):
 
     @classmethod
     def nearly_grey(cls, rng: torch.Generator) -> Self:
-        return cls(0.1 * torch.randn(3, DISC_SIZE, DISC_SIZE, generator=rng))
+        generator = cls(0.1 * torch.randn(3, DISC_SIZE, DISC_SIZE, generator=rng))
+        parametrize.register_parametrization(generator, "base", FromSpectrum(DISC_SIZE))
+        return generator
 
     def forward(self, scores: Tensor) -> Tensor:
         return self.base.sigmoid().expand(scores.shape[0], -1, -1, -1)

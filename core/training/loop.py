@@ -17,8 +17,8 @@ from briarpatch.training.generator import Adaptive, Universal, finish
 from briarpatch.training.objective import (
     Objective,
     PaperObjective,
+    ScatterObjective,
     TargetObjective,
-    WhitenedObjective,
 )
 from briarpatch.training.problem import Problem
 from briarpatch.training.settings import Settings
@@ -70,7 +70,7 @@ def set_up(problem: Problem, settings: Settings) -> tuple[Stepper, Batches]:
         directions = problem.task_vendor.weight
         objective = TargetObjective(clean, labels.groups, only, directions, settings, device)
     else:
-        kind = PaperObjective if settings.raw_gap else WhitenedObjective
+        kind = ScatterObjective if settings.scatter else PaperObjective
         objective = kind(clean, labels.groups, settings, device)
 
     painted = range(len(labels.group_names)) if only is None else [only]

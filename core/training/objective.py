@@ -11,16 +11,16 @@ from briarpatch.ops import mmd_loss
 from briarpatch.training.erasure import covariance_power, fit_eraser, fit_transport
 from briarpatch.training.settings import Settings
 
-RIDGE = 0.02
-"""The share of the clean covariance that keeps a small batch's covariance invertible."""
+SCATTER_SIZE = 1.3
+"""How far the scores swing either way, in gaps between two groups."""
 TASK_EMPHASIS = 4.0
 TASK_STRETCH = 1.25
 """Erasure narrows a task's score and the disc adds noise to it. Widening it again drowns some."""
 
 
 class Objective(Protocol):
-    def __call__(self, scores: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """The loss and the gap, for the painted scores of these rows of the training set."""
+    def __call__(self, scores: Tensor, rows: Tensor, angles: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss and the gap, for these training rows with discs painted at these angles."""
 
 
 class PaperObjective:
@@ -34,7 +34,7 @@ class PaperObjective:
         self.settings = settings
         self.bandwidth = float(np.sqrt(clean.var(0).sum()))
 
-    def __call__(self, scores: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, scores: Tensor, rows: Tensor, angles: Tensor) -> tuple[Tensor, Tensor]:
         return mmd_loss(
             scores,
             self.groups[rows],
@@ -46,25 +46,29 @@ class PaperObjective:
         )
 
 
-class WhitenedObjective(PaperObjective):
-    """Eq. 2 with the gap measured against the spread of the painted scores.
+class ScatterObjective(PaperObjective):
+    """Eq. 2, plus a reward for pushing the scores towards each group in turn as the disc turns.
 
-    One disc can shrink the raw gap by damping every score alike, which a vendor undoes by
-    rescaling. The whitened gap is what a retrained linear vendor really gets.
+    One disc for all shrinks Eq. 2's gap by damping every score alike, which a vendor undoes by
+    rescaling. What it can do to a retrained vendor is add noise along the gap, and its random
+    angle is the only noise it has.
     """
 
     def __init__(
         self, clean: Floats, groups: Indices, settings: Settings, device: torch.device
     ) -> None:
         super().__init__(clean, groups, settings, device)
-        self.ridge = torch.as_tensor(RIDGE * covariance_power(clean, 1), device=device)
+        centres = np.stack([clean[groups == group].mean(0) for group in np.unique(groups)])
+        self.pushes = torch.as_tensor(SCATTER_SIZE * (centres - centres.mean(0)), device=device)
+        self.phases = torch.arange(len(centres), device=device) * 2 * torch.pi / len(centres)
+        self.whiten = torch.as_tensor(covariance_power(clean, -0.5), device=device)
 
-    def __call__(self, scores: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-        centred = scores - scores.mean(0)
-        root, _ = torch.linalg.cholesky_ex(centred.T @ centred / len(scores) + self.ridge)
-        white = torch.linalg.solve_triangular(root, centred.T, upper=False).T
-        loss, gap = _gap(white, self.groups[rows], self.settings)
-        return loss + self.settings.lam * (scores - self.clean[rows]).square().sum(1).mean(), gap
+    def __call__(self, scores: Tensor, rows: Tensor, angles: Tensor) -> tuple[Tensor, Tensor]:
+        loss, gap = super().__call__(scores, rows, angles)
+        # Twice the angle, since stripes look the same after half a turn.
+        wanted = torch.cos(2 * angles[:, None] - self.phases) @ self.pushes
+        miss = (scores - self.clean[rows] - wanted) @ self.whiten
+        return loss + self.settings.scatter * miss.var(0).sum(), gap
 
 
 class TargetObjective:
@@ -97,7 +101,7 @@ class TargetObjective:
         )
         self.voluntary, self.settings = only is not None, settings
 
-    def __call__(self, scores: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, scores: Tensor, rows: Tensor, angles: Tensor) -> tuple[Tensor, Tensor]:
         groups, targets = self.groups[rows], self.targets[rows]
         drift = ((scores - targets) @ self.importance).square().sum(1).mean()
         if self.voluntary:  # the targets stand in for the groups that are not painted
@@ -106,16 +110,11 @@ class TargetObjective:
         # The targets have no linear gap, so taking them away leaves the same gap with less noise.
         linear = self.settings.kernel == "linear"
         white = (scores - targets if linear else scores) @ self.whiten
-        loss, gap = _gap(white, groups, self.settings)
+        kernel, bandwidth = self.settings.kernel, white.shape[1] ** 0.5
+        loss, gap = mmd_loss(
+            white, groups, white.detach(), lam=0, kernel=kernel, bandwidth=bandwidth, unbiased=True
+        )
         return loss + self.settings.lam * drift, gap
-
-
-def _gap(white: Tensor, groups: Tensor, settings: Settings) -> tuple[Tensor, Tensor]:
-    """Of whitened scores: with its gradient, and without."""
-    kernel, bandwidth = settings.kernel, white.shape[1] ** 0.5
-    return mmd_loss(
-        white, groups, white.detach(), lam=0, kernel=kernel, bandwidth=bandwidth, unbiased=True
-    )
 
 
 def _stretch(scores: Floats, directions: Floats) -> Floats:

@@ -35,7 +35,7 @@ class Settings:
     batch_size: int
     optimizer: Literal["adam", "sgd"] = "adam"
     kernel: Literal["linear", "rbf"] = "linear"
-    raw_gap: bool = False
+    scatter: float = 0.0
     only: str | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     seed: int = 0
@@ -63,8 +63,9 @@ DEFAULTS = {
         "universal",
         area=0.15,
         lam=0.0,
+        scatter=4.0,
         steps=450,
-        batch_size=24,
+        batch_size=16,
         learning_rate=0.1,
         reach=0.5,
         turn=math.pi,

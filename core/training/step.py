@@ -45,10 +45,11 @@ class Stepper:
 
     def __call__(self, batch: Batch) -> Tensor:
         """Returns the batch's gap, on the device."""
-        rows = self._upload(batch.rows)
+        rows, placements = self._upload(batch.rows), self._upload(batch.placements)
         discs = self.generator(self.clean[rows])
-        features = self.scorer.features(self._paint(batch, discs), _window_around(batch.placements))
-        loss, gap = self.objective(self.head(features), rows)
+        painted = self._paint(batch, discs, placements)
+        features = self.scorer.features(painted, _window_around(batch.placements))
+        loss, gap = self.objective(self.head(features), rows, placements[:, 3])
         self.optimizer.zero_grad()
         (loss + self.settings.smoothness * roughness(discs)).backward()
         self.optimizer.step()
@@ -66,12 +67,11 @@ class Stepper:
         for part in STATEFUL_PARTS:
             getattr(self, part).load_state_dict(state[part])
 
-    def _paint(self, batch: Batch, discs: Tensor) -> Tensor:
+    def _paint(self, batch: Batch, discs: Tensor, placements: Tensor) -> Tensor:
         views = self._upload(batch.views).permute(0, 3, 1, 2)
         if self._canvas is None:
             self._canvas = torch.empty_like(views, dtype=torch.float32)
         mean, std = self.preprocessing.mean, self.preprocessing.std
-        placements = self._upload(batch.placements)
         if batch.transit:
             discs = batch.transit.edit_discs(discs, 2 * float(batch.placements[0, 2]), self._jpeg)
         return overpaint(views, discs, placements, out=self._canvas.detach(), mean=mean, std=std)

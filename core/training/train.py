@@ -20,8 +20,8 @@ def train(
     labels: Labels, choice: ScoreChoice, settings: Settings, output: Path, device_name: str = "cpu"
 ) -> Patch:
     _check_output(output)
-    if settings.raw_gap and (settings.method != "universal" or settings.only is not None):
-        raise BriarPatchError("--raw-gap goes with --method universal, and not with --only")
+    if settings.scatter and settings.method != "universal":
+        raise BriarPatchError("--scatter goes with --method universal")
     only = painted_group(labels, settings)
     device = find_device(device_name)
     problem = Problem.prepare(labels, choice, device, find_dtype(settings.precision, device))

@@ -26,7 +26,16 @@ def test_the_adaptive_patch_hides_the_group_and_keeps_the_task(tiny_patch):
 
 
 def test_a_run_that_failed_to_protect_says_so(tiny_labels, tmp_path, capsys):
-    paper = ["--method", "universal", "--raw-gap", "--optimizer", "sgd", "--learning-rate", "1e-3"]
+    paper = [
+        "--method",
+        "universal",
+        "--scatter",
+        "0",
+        "--optimizer",
+        "sgd",
+        "--learning-rate",
+        "1e-3",
+    ]
     assert train(tiny_labels, tmp_path / "patch", *paper, "--kernel", "rbf") == 0
     assert "Protection failed" in capsys.readouterr().err
 
