@@ -1,0 +1,39 @@
+"""Headless Chromium for tests of pages: `from browser import browser  # noqa: F401`."""
+
+import contextlib
+import shutil
+
+import pytest
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+LOOPBACK_ONLY = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@contextlib.contextmanager
+def launch(*flags):
+    """A Playwright browser that reaches 127.0.0.1 and nothing else."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=[*LOOPBACK_ONLY, *flags]
+        )
+        with contextlib.closing(chromium):
+            yield chromium
+
+
+# Playwright keeps an event loop running in this thread, which would break later modules' asyncio.
+@pytest.fixture(scope="module")
+def browser():
+    pytest.importorskip("playwright", reason="needs Playwright: install the test extra")
+    if not CHROMIUM:
+        pytest.skip("needs chromium on PATH")
+    with launch() as chromium:
+        yield chromium
