@@ -77,6 +77,8 @@ class Patch:
     """Scores to a logit per task."""
     templates: Floats
     """M×3×P×P pictures whose mixtures look like this patch's discs."""
+    eraser: AffineMap | None = None
+    """Clean scores to scores with the same mean in every group, for the owner of the encoder."""
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | None = None) -> Self:
@@ -106,6 +108,9 @@ class Patch:
                 AffineMap(tensors["vendor.weight"], tensors["vendor.bias"]),
                 AffineMap(tensors["task_vendor.weight"], tensors["task_vendor.bias"]),
                 tensors["templates"],
+                AffineMap(tensors["eraser.weight"], tensors["eraser.bias"])
+                if "eraser.weight" in tensors
+                else None,
             )
             patch._check_shapes()
         except KeyError as error:
@@ -124,6 +129,8 @@ class Patch:
             "task_vendor.bias": self.task_vendor.bias,
             "templates": self.templates,
         }
+        if self.eraser:
+            numbers |= {"eraser.weight": self.eraser.weight, "eraser.bias": self.eraser.bias}
         tensors: dict[str, Any] = {
             **{key: np.frombuffer(graph.onnx, np.uint8) for key, graph in graphs.items()},
             **{key: np.ascontiguousarray(array, np.float32) for key, array in numbers.items()},
@@ -161,6 +168,9 @@ class Patch:
         for vendor, names in (self.vendor, card.group_names), (self.task_vendor, card.task_names):
             if (vendor.weight.shape, vendor.bias.shape) != ((len(names), width), (len(names),)):
                 raise ValueError("a vendor does not match the names of the scores")
+        eraser = self.eraser
+        if eraser and (eraser.weight.shape, eraser.bias.shape) != ((width, width), (width,)):
+            raise ValueError("the eraser does not match the names of the scores")
         if self.templates.ndim != 4 or self.templates.shape[1] != 3:
             raise ValueError("the templates are not RGB pictures")
 

@@ -8,6 +8,7 @@ from torch import nn
 
 from briarpatch.arrays import Floats
 from briarpatch.patch import Card, Patch
+from briarpatch.training.erasure import fit_eraser
 from briarpatch.training.graphs import generator_graph
 from briarpatch.training.problem import Problem
 from briarpatch.training.settings import Settings
@@ -43,6 +44,7 @@ def package(problem: Problem, generator: nn.Module, settings: Settings) -> Patch
         problem.vendor,
         problem.task_vendor,
         principal_pictures(discs),
+        fit_eraser(problem.clean, labels.groups),
     )
 
 

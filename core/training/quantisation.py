@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,6 @@ from onnx import helper, numpy_helper
 from onnxscript import optimizer
 
 import briarpatch.backends  # noqa: F401  (turns telemetry off before ONNX Runtime is imported)
-from briarpatch.arrays import Pixels
-from briarpatch.training.graphs import Weights
 
 QUANTISED_OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
 MIN_CONVOLUTIONS = 8
@@ -33,10 +31,10 @@ saturation_test () => (bool[1, 1] sums_are_exact)
 
 
 class _Calibration:
-    def __init__(self, batches: Iterable[Pixels]) -> None:
+    def __init__(self, batches: Iterable[NDArray[Any]]) -> None:
         self._batches = iter(batches)
 
-    def get_next(self) -> dict[str, Pixels] | None:
+    def get_next(self) -> dict[str, NDArray[Any]] | None:
         return next(({"view": views} for views in self._batches), None)
 
 
@@ -44,10 +42,17 @@ def is_worth_quantising(model: onnx.ModelProto) -> bool:
     return sum(node.op_type == "Conv" for node in model.graph.node) >= MIN_CONVOLUTIONS
 
 
-def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto:
-    """The part of an encoder graph that gives `scores`, calibrated on batches of `views`."""
+def quantise(
+    model: onnx.ModelProto, views: Iterable[NDArray[Any]], *, symmetric: bool = False
+) -> onnx.ModelProto:
+    """The part of an encoder graph that gives `scores`, calibrated on batches of `views`.
+
+    ONNX Runtime is fastest with uint8 activations. TensorRT takes only the `symmetric` recipe:
+    int8 around zero, with float biases.
+    """
     from onnxruntime import quantization
 
+    kinds = quantization.QuantType
     scores_only = onnx.utils.Extractor(model).extract_model(["view"], ["scores"])
     folded = optimizer.optimize(scores_only)
     with tempfile.TemporaryDirectory() as folder:
@@ -61,9 +66,14 @@ def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto
                 _Calibration(views),
                 op_types_to_quantize=QUANTISED_OPERATORS,
                 per_channel=True,
-                activation_type=quantization.QuantType.QUInt8,
-                weight_type=quantization.QuantType.QInt8,
-                extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
+                activation_type=kinds.QInt8 if symmetric else kinds.QUInt8,
+                weight_type=kinds.QInt8,
+                extra_options={
+                    "CalibMovingAverage": True,
+                    "CalibMovingAverageConstant": 0.1,
+                    "ActivationSymmetric": symmetric,
+                    "QuantizeBias": not symmetric,
+                },
             )
         finally:
             logging.disable(logging.NOTSET)
@@ -77,7 +87,7 @@ def quantise(model: onnx.ModelProto, views: Iterable[Pixels]) -> onnx.ModelProto
     return quantised
 
 
-def derive_from(model: onnx.ModelProto, weights: Weights) -> None:
+def derive_from(model: onnx.ModelProto, weights: Mapping[str, NDArray[Any]]) -> None:
     """Have the graph compute its int8 kernels from the hub's float ones when it is loaded.
 
     Folding batch norm and quantising both scale each output channel, so one factor a channel is

@@ -1,0 +1,1 @@
+"""Convert a patch file for other runtimes."""

@@ -1,0 +1,71 @@
+"""A patch's encoder, from a float view to scores, at each precision."""
+
+import math
+from typing import Literal
+
+import onnx
+from onnxscript import ir, optimizer
+
+from briarpatch.arrays import Pixels
+from briarpatch.backends.inlining import inline_weights
+from briarpatch.errors import BriarPatchError
+from briarpatch.patch import Graph, Patch
+from briarpatch.training.quantisation import quantise
+
+Precision = Literal["fp32", "fp16", "int8"]
+
+MIN_CONVOLUTION_SHARE = 0.5
+
+
+def encoder_at(
+    patch: Patch, precision: Precision, calibration: Pixels | None, *, symmetric: bool
+) -> onnx.ModelProto:
+    """Without `calibration`, int8 is the encoder that was calibrated when the patch was trained."""
+    if precision == "int8" and calibration is None:
+        if symmetric or not patch.fast_encoder:
+            raise BriarPatchError(
+                "This int8 model must be calibrated: pass --calibration with a folder of photos"
+            )
+        return _scores_only(patch.fast_encoder, patch)
+    model = _scores_only(patch.encoder, patch)
+    if precision == "fp16":
+        return _halve(model)
+    if precision == "int8" and calibration is not None:
+        _check_convolutional(model, patch.card.encoder)
+        views = calibration[:, None].astype("float32")
+        return _extract_scores(quantise(model, views, symmetric=symmetric))
+    return model
+
+
+def fold(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Compute what is constant, however large. The optimiser leaves int8 weights as int8."""
+    return optimizer.optimize(model, input_size_limit=2**31, output_size_limit=2**31)
+
+
+def _scores_only(graph: Graph, patch: Patch) -> onnx.ModelProto:
+    model = _extract_scores(inline_weights(graph, patch.card.hub_weights))
+    # TensorRT takes uint8 only as an input of the whole model.
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT
+    del model.graph.value_info[:]
+    return fold(model)
+
+
+def _extract_scores(model: onnx.ModelProto) -> onnx.ModelProto:
+    return onnx.utils.Extractor(model).extract_model(["view"], ["scores"])
+
+
+def _halve(model: onnx.ModelProto) -> onnx.ModelProto:
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+
+    halved = ir.from_proto(convert_float_to_float16(model, keep_io_types=True))
+    halved.graph.sort()  # the converter appends its casts at the end
+    return ir.to_proto(halved)
+
+
+def _check_convolutional(model: onnx.ModelProto, spec: str) -> None:
+    sizes = {tensor.name: math.prod(tensor.dims) for tensor in model.graph.initializer}
+    kernels = sum(sizes.get(n.input[1], 0) for n in model.graph.node if n.op_type == "Conv")
+    if (share := kernels / sum(sizes.values())) < MIN_CONVOLUTION_SHARE:
+        raise BriarPatchError(
+            f"int8 is for convolutions, which hold {share:.0%} of the weights of {spec}. Use fp16."
+        )
