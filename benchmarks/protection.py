@@ -41,17 +41,8 @@ class Trial:
 
     def protect(self, patch: str) -> list[Path]:
         out = self.folder / Path(patch).stem
-        command = [
-            "briarpatch",
-            "protect",
-            *self.photos,
-            "--patch",
-            patch,
-            "--seed",
-            "0",
-            "-o",
-            out,
-        ]
+        options = ["--patch", patch, "--seed", "0", "-o", out]
+        command = ["briarpatch", "protect", *self.photos, *options]
         subprocess.run(command, check=True, capture_output=True)
         return [out / photo.name for photo in self.photos]
 
@@ -120,6 +111,7 @@ def universal(trial: Trial) -> None:
     noise.write_bytes(noise_patch(Patch.load("universal")).to_bytes())
     copies = trial.protect("universal")
     print_header("The paper's patch", *FIGURES)
+    trial.report("Clean", scorer.embed(trial.photos))
     trial.report("Universal", scorer.embed(copies))
     trial.report("Noise disc of the same size", scorer.embed(trial.protect(str(noise))))
     finish("universal", trial.photos, copies)
