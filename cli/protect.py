@@ -4,7 +4,9 @@ import argparse
 import math
 import sys
 import warnings
+from typing import get_args
 
+from briarpatch.backends import Backend
 from briarpatch.cli.options import Commands, add_patch, positive_int, seed
 from briarpatch.errors import BriarPatchError
 from briarpatch.geometry import Box
@@ -62,6 +64,12 @@ def register(commands: Commands) -> None:
     engine.add_argument(
         "--cluster", metavar="local|ADDRESS", help="start a Dask cluster here, or join one"
     )
+    engine.add_argument(
+        "--backend",
+        choices=get_args(Backend),
+        default="onnxruntime",
+        help="what runs the encoder (default: %(default)s); tensorrt needs an NVIDIA GPU",
+    )
     parser.set_defaults(run=run)
 
 
@@ -83,6 +91,7 @@ def run(args: argparse.Namespace) -> int:
         keep_metadata=args.keep_metadata,
         second_disc=args.second_disc,
         overwrite=args.overwrite,
+        backend=args.backend,
     )
     batch = Batch([*args.inputs, *([example_path()] if args.example else [])], args.out, settings)
     print(patch.notice, file=sys.stderr)

@@ -77,7 +77,7 @@ class Patch:
     """Scores to a logit per task."""
     templates: Floats
     """M×3×P×P pictures whose mixtures look like this patch's discs."""
-    eraser: AffineMap | None = None
+    eraser: AffineMap
     """Clean scores to scores with the same mean in every group, for the owner of the encoder."""
 
     @classmethod
@@ -108,9 +108,7 @@ class Patch:
                 AffineMap(tensors["vendor.weight"], tensors["vendor.bias"]),
                 AffineMap(tensors["task_vendor.weight"], tensors["task_vendor.bias"]),
                 tensors["templates"],
-                AffineMap(tensors["eraser.weight"], tensors["eraser.bias"])
-                if "eraser.weight" in tensors
-                else None,
+                AffineMap(tensors["eraser.weight"], tensors["eraser.bias"]),
             )
             patch._check_shapes()
         except KeyError as error:
@@ -128,9 +126,9 @@ class Patch:
             "task_vendor.weight": self.task_vendor.weight,
             "task_vendor.bias": self.task_vendor.bias,
             "templates": self.templates,
+            "eraser.weight": self.eraser.weight,
+            "eraser.bias": self.eraser.bias,
         }
-        if self.eraser:
-            numbers |= {"eraser.weight": self.eraser.weight, "eraser.bias": self.eraser.bias}
         tensors: dict[str, Any] = {
             **{key: np.frombuffer(graph.onnx, np.uint8) for key, graph in graphs.items()},
             **{key: np.ascontiguousarray(array, np.float32) for key, array in numbers.items()},
@@ -165,12 +163,13 @@ class Patch:
 
     def _check_shapes(self) -> None:
         card, width = self.card, len(self.card.score_names)
-        for vendor, names in (self.vendor, card.group_names), (self.task_vendor, card.task_names):
-            if (vendor.weight.shape, vendor.bias.shape) != ((len(names), width), (len(names),)):
-                raise ValueError("a vendor does not match the names of the scores")
-        eraser = self.eraser
-        if eraser and (eraser.weight.shape, eraser.bias.shape) != ((width, width), (width,)):
-            raise ValueError("the eraser does not match the names of the scores")
+        for affine, names in (
+            (self.vendor, card.group_names),
+            (self.task_vendor, card.task_names),
+            (self.eraser, card.score_names),
+        ):
+            if (affine.weight.shape, affine.bias.shape) != ((len(names), width), (len(names),)):
+                raise ValueError("a vendor or the eraser does not match the names of the scores")
         if self.templates.ndim != 4 or self.templates.shape[1] != 3:
             raise ValueError("the templates are not RGB pictures")
 

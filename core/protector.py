@@ -3,18 +3,22 @@
 import hashlib
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from briarpatch.arrays import Floats, Pixels
+from briarpatch.backends import Backend
 from briarpatch.backends.onnx_runtime import Session, gpu_providers
 from briarpatch.detection import Detector
-from briarpatch.errors import PhotoError
+from briarpatch.errors import BriarPatchError, PhotoError
 from briarpatch.geometry import Box, Placement
 from briarpatch.patch import Graph, Patch
 from briarpatch.photos import Photo
 from briarpatch.positions import DRAW_SIZE
+
+if TYPE_CHECKING:
+    from briarpatch.backends.tensorrt import Engine
 
 DRAWS_TO_TRY = 4096
 
@@ -27,14 +31,22 @@ class Encoding(NamedTuple):
     """All of the model's own outputs, or its features again if it has no classifier."""
 
 
+def source_of_draws(view: Pixels, seed: int | None) -> np.random.Generator:
+    """With a seed, it depends on that and the view alone."""
+    pixels = hashlib.sha256(view.tobytes()).digest()
+    return np.random.default_rng(None if seed is None else [seed, int.from_bytes(pixels)])
+
+
 class Protector:
     """Thread-safe. `threads` is how many the encoder may use for one call."""
 
-    def __init__(self, patch: Patch, *, threads: int | None = None) -> None:
+    def __init__(
+        self, patch: Patch, *, threads: int | None = None, backend: Backend = "onnxruntime"
+    ) -> None:
         self.patch, self._threads = patch, threads
         self.detector = Detector(patch.templates, patch.card.positions)
         self._generator = Session(patch.generator, {}, threads=1)
-        fast = self._open_fast_encoder()
+        fast = self._open_fast_encoder(backend)
         self._feeder = fast or self._open(patch.encoder)
         self._exact = None if fast else self._feeder
         self._opening = threading.Lock()
@@ -61,23 +73,25 @@ class Protector:
         keep_clear: Sequence[Box] = (),
         second_disc: bool = False,
     ) -> Placement:
-        """A random trained position. With a seed, it depends on that and the view alone."""
-        card = self.patch.card
-        region = card.preprocessing.region(*photo.size)
+        """A random trained position."""
+        region = self.patch.card.preprocessing.region(*photo.size)
         if not second_disc and self.detector.find(view, region):
             raise PhotoError(
                 f"{photo.name}: already has a disc. Protect the original, "
                 "or pass --second-disc to add another."
             )
-        pixels = hashlib.sha256(view.tobytes()).digest()
-        rng = np.random.default_rng(None if seed is None else [seed, int.from_bytes(pixels)])
+        return self.draw_placement(photo.name, region, source_of_draws(view, seed), keep_clear)
+
+    def draw_placement(
+        self, name: str, region: Box, rng: np.random.Generator, keep_clear: Sequence[Box]
+    ) -> Placement:
         draws = rng.random((DRAWS_TO_TRY if keep_clear else 1, DRAW_SIZE), np.float32)
-        for row in card.positions.place(draws, region).tolist():
+        for row in self.patch.card.positions.place(draws, region).tolist():
             placement = Placement(*row)
             if not any(map(placement.touches, keep_clear)):
                 return placement
         raise PhotoError(
-            f"{photo.name}: no position is left for the disc: "
+            f"{name}: no position is left for the disc: "
             "each one that the patch was trained for touches a keep-clear box"
         )
 
@@ -98,12 +112,15 @@ class Protector:
         photo.paint(disc, placement)
         return placement
 
-    def _open_fast_encoder(self) -> Session | None:
-        if gpu_providers() or not self.patch.fast_encoder:
-            return None
-        session, size = self._open(self.patch.fast_encoder), self.patch.card.preprocessing.size
-        (trusted,) = session(np.zeros((1, size, size, 3), np.uint8), "sums_are_exact")
-        return session if trusted.all() else None
+    def _open_fast_encoder(self, backend: Backend) -> "Session | Engine | None":
+        if backend == "tensorrt":
+            from briarpatch.backends.tensorrt import open_encoder
+
+            return open_encoder(self.patch)
+        if backend != "onnxruntime":
+            raise BriarPatchError(f'backend must be "onnxruntime" or "tensorrt", not {backend!r}')
+        graph = self.patch.fast_encoder
+        return self._open(graph) if graph and not gpu_providers() else None
 
     def _open(self, graph: Graph) -> Session:
         hub = self.patch.card.hub_weights

@@ -34,7 +34,10 @@ def gpu_providers() -> list[str]:
 
 
 class Session:
-    """A graph with one input. Many threads may call it at once."""
+    """Many threads may run it at once.
+
+    `exact_int8` is for int8 that was made for TensorRT, whose sums x86 without VNNI would clip.
+    """
 
     def __init__(
         self,
@@ -42,11 +45,14 @@ class Session:
         weights: Mapping[str, NDArray[Any]],
         threads: int | None = None,
         gpus: Sequence[str] = (),
+        *,
+        exact_int8: bool = False,
     ) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or 0
         options.log_severity_level = FATAL_ONLY
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.add_session_config_entry("session.x64quantprecision", str(int(exact_int8)))
         try:
             # The session reads these in place, so they must outlive it.
             self._weights = [
@@ -63,13 +69,17 @@ class Session:
                 self._session = onnxruntime.InferenceSession(
                     graph.onnx, options, [*gpus, CPU], read_config_from_model=0
                 )
-            (self._input,) = (declared.name for declared in self._session.get_inputs())
+            self._input, *_ = (declared.name for declared in self._session.get_inputs())
         except FAILURES as error:
             raise BriarPatchError(f"The patch's graph cannot be loaded: {error}") from error
         self.provider: str = self._session.get_providers()[0]
 
     def __call__(self, batch: NDArray[Any], *outputs: str) -> list[Floats]:
+        """Run a graph that has one input."""
+        return self.run({self._input: batch}, *outputs)
+
+    def run(self, inputs: Mapping[str, NDArray[Any]], *outputs: str) -> list[NDArray[Any]]:
         try:
-            return list(self._session.run(outputs, {self._input: batch}))
+            return list(self._session.run(outputs, inputs))
         except FAILURES as error:
             raise BriarPatchError(f"The patch's graph cannot be run: {error}") from error

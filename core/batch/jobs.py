@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from briarpatch.backends import Backend
 from briarpatch.batch.folders import Folder
 from briarpatch.geometry import Box, Placement
 
@@ -16,6 +17,7 @@ class Settings:
     keep_metadata: bool = False
     second_disc: bool = False
     overwrite: bool = False
+    backend: Backend = "onnxruntime"
 
 
 class Job(NamedTuple):

@@ -42,7 +42,7 @@ class Batch:
         return len(self._jobs) + len(self._failures)
 
     def prepare(self, patch: Patch, engine: Engine) -> str:
-        """Load the encoder on one worker, and name the ONNX Runtime provider that runs it."""
+        """Load the encoder on one worker, and name the provider that runs it."""
         order = worker.Order(self._out, self._settings, patch.digest, patch.to_bytes())
         return engine.executor.submit(worker.prepare, order).result()
 

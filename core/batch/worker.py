@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from briarpatch.arrays import Floats, Pixels
+from briarpatch.backends import Backend
 from briarpatch.batch import naming
 from briarpatch.batch.folders import Folder
 from briarpatch.batch.jobs import Job, Result, Settings, Status
@@ -28,7 +29,7 @@ KEPT_PROTECTORS = 2
 
 T = TypeVar("T")
 
-_loaded: dict[str, Protector] = {}
+_loaded: dict[tuple[str, Backend], Protector] = {}
 _loading = threading.Lock()
 
 
@@ -56,14 +57,15 @@ def protect_chunk(jobs: Sequence[Job], order: Order) -> list[Result] | None:
 
 
 def _load(order: Order) -> Protector | None:
+    key = order.patch_digest, order.settings.backend
     with _loading:
-        if order.patch_digest not in _loaded and order.patch_content is not None:
+        if key not in _loaded and order.patch_content is not None:
             patch = Patch.from_bytes(order.patch_content, "the patch")
             # Every core has a chunk of its own, so threads inside the encoder would only fight.
-            _loaded[order.patch_digest] = Protector(patch, threads=1)
+            _loaded[key] = Protector(patch, threads=1, backend=order.settings.backend)
             if len(_loaded) > KEPT_PROTECTORS:
                 del _loaded[next(iter(_loaded))]
-        return _loaded.get(order.patch_digest)
+        return _loaded.get(key)
 
 
 @dataclass

@@ -10,7 +10,8 @@ from briarpatch.arrays import Floats
 from briarpatch.training.erasure import covariance_power
 from briarpatch.training.spectrum import FromSpectrum, enlargement
 
-DISC_SIZE = 48
+ADAPTIVE_SIZE = 48
+UNIVERSAL_SIZE = 64
 HIDDEN_UNITS = 32
 MIN_BASES = 8
 MAX_BASES = 24
@@ -27,8 +28,8 @@ class Universal(nn.Module):
 
     @classmethod
     def nearly_grey(cls, rng: torch.Generator) -> Self:
-        generator = cls(0.1 * torch.randn(3, DISC_SIZE, DISC_SIZE, generator=rng))
-        parametrize.register_parametrization(generator, "base", FromSpectrum(DISC_SIZE))
+        generator = cls(0.1 * torch.randn(3, UNIVERSAL_SIZE, UNIVERSAL_SIZE, generator=rng))
+        parametrize.register_parametrization(generator, "base", FromSpectrum(UNIVERSAL_SIZE))
         return generator
 
     def forward(self, scores: Tensor) -> Tensor:
@@ -53,15 +54,15 @@ class Adaptive(nn.Module):
         self.register_buffer("mean", torch.from_numpy(clean.mean(0)))
         self.register_buffer("whiten", torch.from_numpy(covariance_power(clean, -0.5)))
         # A disc of few pixels shows its grid when it is painted on a large photo.
-        self.register_buffer("enlarge", enlargement(DISC_SIZE, 2))
-        self.base = random(3, DISC_SIZE, DISC_SIZE, scale=0.1)
-        self.bases = random(count, 3, DISC_SIZE, DISC_SIZE, scale=0.02)
+        self.register_buffer("enlarge", enlargement(ADAPTIVE_SIZE, 2))
+        self.base = random(3, ADAPTIVE_SIZE, ADAPTIVE_SIZE, scale=0.1)
+        self.bases = random(count, 3, ADAPTIVE_SIZE, ADAPTIVE_SIZE, scale=0.02)
         self.direct = random(width, count, scale=0.5 / width**0.5)
         self.hidden = random(width, HIDDEN_UNITS, scale=1 / width**0.5)
         self.hidden_bias = random(HIDDEN_UNITS, scale=0.5)
         self.mixing = random(HIDDEN_UNITS, count, scale=0.3 / HIDDEN_UNITS**0.5)
         for pictures in ("base", "bases"):
-            parametrize.register_parametrization(self, pictures, FromSpectrum(DISC_SIZE))
+            parametrize.register_parametrization(self, pictures, FromSpectrum(ADAPTIVE_SIZE))
 
     def forward(self, scores: Tensor) -> Tensor:
         white = (scores - self.mean) @ self.whiten

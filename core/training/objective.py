@@ -11,7 +11,7 @@ from briarpatch.ops import mmd_loss
 from briarpatch.training.erasure import covariance_power, fit_eraser, fit_transport
 from briarpatch.training.settings import Settings
 
-SCATTER_SIZE = 1.3
+SCATTER_SIZE = 2.0
 """How far the scores swing either way, in gaps between two groups."""
 TASK_EMPHASIS = 4.0
 TASK_STRETCH = 1.25

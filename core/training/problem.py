@@ -128,7 +128,7 @@ def _encoder_graphs(
     photos = training.photos[:: max(1, len(training) // CALIBRATION_PHOTOS)]
     views = np.concatenate(list(read_views(photos, encoder.preprocessing)))
     calibration, trial = views[::2], views[1::2]
-    quantised = quantisation.quantise(model, calibration[:, None])
+    quantised = quantisation.quantise(model, calibration)
     quantisation.derive_from(quantised, weights)
     fast = graphs.borrow_weights(quantised, weights)
     rough, true = (Session(graph, weights)(trial, "scores")[0] for graph in (fast, exact))

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +12,19 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from onnxscript import optimizer
 
-import briarpatch.backends  # noqa: F401  (turns telemetry off before ONNX Runtime is imported)
+from briarpatch.backends.onnx_runtime import Session
+from briarpatch.patch import Graph
 
 QUANTISED_OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
 MIN_CONVOLUTIONS = 8
 
-# x86 processors without VNNI clip sums of int8 products. Seven-bit weights would avoid that but
-# more than double the error, so the graph tells whether the processor it runs on can be trusted.
-SATURATION_TEST = """
-saturation_test () => (bool[1, 1] sums_are_exact)
-<uint8[1, 4] brightest = {255, 255, 255, 255}, int8[4, 1] heaviest = {127, 127, 127, 127},
- int32 true_sum = {129540}>
-{
-    machine_sum = MatMulInteger(brightest, heaviest)
-    sums_are_exact = Equal(machine_sum, true_sum)
-}
-"""
-
 
 class _Calibration:
-    def __init__(self, batches: Iterable[NDArray[Any]]) -> None:
-        self._batches = iter(batches)
+    def __init__(self, views: NDArray[Any]) -> None:
+        self._views = iter(views)
 
     def get_next(self) -> dict[str, NDArray[Any]] | None:
-        return next(({"view": views} for views in self._batches), None)
+        return next(({"view": view[None]} for view in self._views), None)
 
 
 def is_worth_quantising(model: onnx.ModelProto) -> bool:
@@ -43,9 +32,9 @@ def is_worth_quantising(model: onnx.ModelProto) -> bool:
 
 
 def quantise(
-    model: onnx.ModelProto, views: Iterable[NDArray[Any]], *, symmetric: bool = False
+    model: onnx.ModelProto, views: NDArray[Any], *, symmetric: bool = False
 ) -> onnx.ModelProto:
-    """The part of an encoder graph that gives `scores`, calibrated on batches of `views`.
+    """The part of an encoder graph that gives `scores`, calibrated on N×S×S×3 `views`.
 
     ONNX Runtime is fastest with uint8 activations. TensorRT takes only the `symmetric` recipe:
     int8 around zero, with float biases.
@@ -73,18 +62,37 @@ def quantise(
                     "CalibMovingAverageConstant": 0.1,
                     "ActivationSymmetric": symmetric,
                     "QuantizeBias": not symmetric,
+                    "TensorQuantOverrides": {} if symmetric else _seven_bit_inputs(folded, views),
                 },
             )
         finally:
             logging.disable(logging.NOTSET)
         quantised = onnx.load(target)
-    quantised.graph.MergeFrom(onnx.parser.parse_graph(SATURATION_TEST))
     quantised.graph.name = "fast_encoder"
     del quantised.graph.value_info[:]
     for node in quantised.graph.node:
         node.name = ""
         del node.metadata_props[:]
     return quantised
+
+
+def _seven_bit_inputs(model: onnx.ModelProto, views: NDArray[Any]) -> dict[str, list[Any]]:
+    """x86 processors without VNNI clip the sum of two large products.
+
+    After a ReLU nearly all values are small. Any other input, such as the photo, is kept to the
+    lower half of its range. Taking that bit from the weights would double the scores' error.
+    """
+    nodes = model.graph.node
+    rectified = {node.output[0] for node in nodes if node.op_type in ("Relu", "MaxPool")}
+    names = sorted({node.input[0] for node in nodes if node.op_type == "Conv"} - rectified)
+    inputs = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(model))
+    session = Session(Graph(inputs.extract_model(["view"], names).SerializeToString()), {})
+    ends = np.array([[(x.min(), x.max()) for x in session(view[None], *names)] for view in views])
+    lows, highs = np.minimum(ends[..., 0].min(0), 0), ends[..., 1].max(0)
+    return {
+        name: [{"rmin": low, "rmax": 2 * high - low}]
+        for name, low, high in zip(names, lows, highs, strict=True)
+    }
 
 
 def derive_from(model: onnx.ModelProto, weights: Mapping[str, NDArray[Any]]) -> None:
