@@ -4,5 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-for script, *options in (["kernels.py", "--growth"], ["training.py"], ["protect.py"]):
+for command in "kernels.py --growth", "training.py", "protect.py", "exported.py", "browser.py":
+    script, *options = command.split()
     subprocess.run([sys.executable, Path(__file__).with_name(script), *options], check=True)

@@ -1,89 +1,31 @@
 """How well the shipped patches protect, by the independent scorer, from the files of `protect`.
 
-python benchmarks/protection.py [adaptive|universal|compositions]...
+python benchmarks/protection.py [adaptive|universal|compositions|exports]...
 """
 
-import subprocess
+import os
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from PIL import Image, ImageOps
-from shared import FAIRFACE, load_scorer, skip_without_data
+from PIL import Image
 from timing import print_header, print_row
+from trial import FIGURES, Trial, enlarged, off_centre, scorer, several, small
 
 from briarpatch.audit.baselines import noise_patch
+from briarpatch.backends.onnx_runtime import Session
 from briarpatch.detection import Detector
-from briarpatch.patch import Patch
+from briarpatch.export.model import build_model
+from briarpatch.export.precision import Precision
+from briarpatch.patch import Graph, Patch
 from briarpatch.photos import Photo
+from briarpatch.positions import DRAW_SIZE
+from briarpatch.protector import source_of_draws
 
-skip_without_data()
-scorer = load_scorer()
-FIGURES = ("naive_auc", "linear_auc", "nonlinear_auc", "embedding_auc", "task_ap")
-GREY = (128, 128, 128)
 COMPOSED_PHOTOS = 300
-
-Layout = Callable[[Sequence[Image.Image], int], Image.Image]
-
-
-@dataclass
-class Trial:
-    """Labelled photos, and a folder to work in."""
-
-    table: pd.DataFrame
-    photos: list[Path]
-    folder: Path
-
-    def protect(self, patch: str) -> list[Path]:
-        out = self.folder / Path(patch).stem
-        options = ["--patch", patch, "--seed", "0", "-o", out]
-        command = ["briarpatch", "protect", *self.photos, *options]
-        subprocess.run(command, check=True, capture_output=True)
-        return [out / photo.name for photo in self.photos]
-
-    def measure(self, embeddings: Any, rows: Any = slice(None)) -> dict[str, float]:
-        is_man, task = self.table["gender"] == "Male", self.table["age_40_plus"]
-        return scorer.measure(embeddings[rows], is_man.to_numpy(int)[rows], task.to_numpy()[rows])
-
-    def report(self, title: str, embeddings: Any, rows: Any = slice(None)) -> None:
-        figures = self.measure(embeddings, rows)
-        print_row(title, *(f"{figures[name]:.3f}" for name in FIGURES))
-
-    def compose(self, layout: Layout, count: int) -> "Trial":
-        """Each photo laid out anew, with two other people at hand."""
-        folder, photos = self.folder / layout.__name__, self.photos[:count]
-        folder.mkdir()
-        for row, photo in enumerate(photos):
-            faces = [scorer.upright(self.photos[row - back]) for back in range(3)]
-            layout(faces, row).save(folder / photo.name, quality=90)
-        return Trial(self.table[:count], [folder / photo.name for photo in photos], folder)
-
-
-def enlarged(faces: Sequence[Image.Image], row: int) -> Image.Image:
-    return ImageOps.pad(faces[0], (2133, 1600) if row % 2 else (1600, 2133), color=GREY)
-
-
-def small(faces: Sequence[Image.Image], _row: int) -> Image.Image:
-    return ImageOps.expand(faces[0], (299, 192), GREY)
-
-
-def off_centre(faces: Sequence[Image.Image], row: int) -> Image.Image:
-    canvas = Image.new("RGB", (512, 384), GREY)
-    canvas.paste(faces[0], (256 * (row % 2), 128 * (row // 2 % 2)))
-    return canvas
-
-
-def several(faces: Sequence[Image.Image], _row: int) -> Image.Image:
-    """The label is that of the face in the middle."""
-    canvas = Image.new("RGB", (683, 512), GREY)
-    for face, left in zip(faces, (213, -43, 469), strict=True):
-        canvas.paste(face, (left, 128))
-    return canvas
+PRECISIONS: tuple[Precision, ...] = ("fp32", "int8")
 
 
 def adaptive(trial: Trial) -> None:
@@ -94,8 +36,6 @@ def adaptive(trial: Trial) -> None:
     trial.report("As written", patched)
     for edit in ("jpeg", "flip", "crop", "shrink"):
         trial.report(f"Then {edit}", scorer.embed(copies, edit))
-    large = trial.compose(enlarged, len(copies))
-    trial.report("Enlarged and padded first", scorer.embed(large.protect("adaptive")))
     for race, rows in trial.table.groupby("race").indices.items():
         trial.report(f"{race} ({len(rows)})", patched, rows)
 
@@ -126,6 +66,37 @@ def compositions(trial: Trial) -> None:
         composed.report(f"{trial_name}, adaptive", scorer.embed(composed.protect("adaptive")))
 
 
+def exports(trial: Trial) -> None:
+    print_header("Protected by", *FIGURES)
+    for size, photos in {"256 px": trial, "1600 px, padded": trial.compose(enlarged)}.items():
+        photos.report(f"`protect`, {size}", scorer.embed(photos.protect("adaptive")))
+        for precision, copies in zip(PRECISIONS, run_exports(photos), strict=True):
+            photos.report(f"ONNX {precision}, {size}", scorer.embed(copies))
+
+
+def run_exports(trial: Trial) -> list[list[Path]]:
+    """Each precision's copies, with the draws and the JPEG tables that `protect` uses."""
+    patch = Patch.load()
+    models = {
+        precision: Session(
+            Graph(build_model(patch, precision=precision).SerializeToString()), {}, 1
+        )
+        for precision in PRECISIONS
+    }
+
+    def protect(path: Path) -> list[Path]:
+        photo, tables = Photo.open(path), Image.open(path).quantization
+        rng = source_of_draws(photo.view(patch.card.preprocessing), seed=0)
+        inputs = {"image": np.stack([photo.to_image()]), "draw": rng.random((1, DRAW_SIZE), "f")}
+        copies = [trial.folder / f"{precision}-{path.name}" for precision in models]
+        for model, copy in zip(models.values(), copies, strict=True):
+            Image.fromarray(model.run(inputs, "protected")[0][0]).save(copy, qtables=tables)
+        return copies
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [list(copies) for copies in zip(*pool.map(protect, trial.photos), strict=True)]
+
+
 def finish(name: str, originals: list[Path], copies: list[Path]) -> None:
     """The painted area, and the errors in finding the disc."""
     print(f"\nchanged_area: {np.mean(list(map(scorer.changed_area, originals, copies))):.4f}")
@@ -146,11 +117,10 @@ def finish(name: str, originals: list[Path], copies: list[Path]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (adaptive, universal, compositions)}
-    table = pd.read_csv(FAIRFACE / "test.csv")
+    parts = {part.__name__: part for part in (adaptive, universal, compositions, exports)}
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as folder:
-            parts[name](Trial(table, [FAIRFACE / file for file in table["file"]], Path(folder)))
+            parts[name](Trial.of_test_photos(Path(folder)))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from briarpatch.errors import BriarPatchError, PhotoError
 
 if TYPE_CHECKING:
     from briarpatch.api import Painted, check, protect
+    from briarpatch.camera import FrameProtector
     from briarpatch.geometry import Placement
     from briarpatch.inspection import Finding, Reading
     from briarpatch.preprocessing import Preprocessing
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BriarPatchError",
     "Finding",
+    "FrameProtector",
     "Painted",
     "PhotoError",
     "Placement",
@@ -29,6 +31,7 @@ __all__ = [
 # Imported on first use, so that `briarpatch --help` does not wait for ONNX Runtime.
 _HOMES = {
     "Finding": "inspection",
+    "FrameProtector": "camera",
     "Painted": "api",
     "Placement": "geometry",
     "Preprocessing": "preprocessing",

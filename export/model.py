@@ -8,7 +8,6 @@ import onnx
 
 from briarpatch.arrays import Pixels
 from briarpatch.backends.inlining import inline_weights
-from briarpatch.errors import BriarPatchError
 from briarpatch.export.builder import Builder
 from briarpatch.export.painting import paint, place
 from briarpatch.export.precision import Precision, encoder_at, fold
@@ -36,8 +35,6 @@ def build_model(
     `calibration` holds N×S×S×3 views for int8. `size`, a width and a height, fixes every shape,
     at one photo a call.
     """
-    if kind == "erased encoder" and patch.eraser is None:
-        raise BriarPatchError("This patch file holds no eraser. Train it again to get one.")
     card, builder = patch.card, Builder()
     batch, width, height = (1, *size) if size else ("batch", "width", "height")
     image = builder.input("image", np.uint8, [batch, height, width, 3])
@@ -45,7 +42,7 @@ def build_model(
     region = find_region(pixels, card.preprocessing)
     encoder = encoder_at(patch, precision, calibration, symmetric=for_tensorrt)
     scores = builder.embed(encoder, "encoder", take_view(pixels, region, card.preprocessing))
-    if kind == "erased encoder" and patch.eraser:
+    if kind == "erased encoder":
         scores = scores @ patch.eraser.weight.T + patch.eraser.bias
 
     if kind == "protector":

@@ -32,7 +32,7 @@ def encoder_at(
         return _halve(model)
     if precision == "int8" and calibration is not None:
         _check_convolutional(model, patch.card.encoder)
-        views = calibration[:, None].astype("float32")
+        views = calibration.astype("float32")
         return _extract_scores(quantise(model, views, symmetric=symmetric))
     return model
 

@@ -1,7 +1,10 @@
 """Headless Chromium for tests of pages: `from browser import browser  # noqa: F401`."""
 
 import contextlib
+import functools
+import http.server
 import shutil
+import threading
 
 import pytest
 
@@ -27,6 +30,23 @@ def launch(*flags):
         )
         with contextlib.closing(chromium):
             yield chromium
+
+
+class _Quiet(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def serve(folder):
+    """The address of a plain static server."""
+    handler = functools.partial(_Quiet, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()
 
 
 # Playwright keeps an event loop running in this thread, which would break later modules' asyncio.

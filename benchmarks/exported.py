@@ -1,0 +1,43 @@
+"""The exported model's size and speed at each precision, and what phones make of it."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from timing import duration, median_seconds, print_header, print_row
+
+from briarpatch.backends.onnx_runtime import Session
+from briarpatch.export.model import build_model
+from briarpatch.patch import Graph, Patch
+
+SIDE = 256
+CHECKER = [sys.executable, "-m", "onnxruntime.tools.check_onnx_model_mobile_usability"]
+
+
+def main() -> None:
+    patch, rng = Patch.load(), np.random.default_rng(0)
+    inputs = {
+        "image": rng.integers(0, 256, (1, SIDE, SIDE, 3), np.uint8),
+        "draw": rng.random((1, 3), np.float32),
+    }
+    models = {p: build_model(patch, precision=p).SerializeToString() for p in ("fp32", "int8")}
+    runs = [partial(Session(Graph(m), {}, 1).run, inputs, "protected") for m in models.values()]
+    times = median_seconds(*runs, rounds=25)
+    print_header("Exported model", "Size", f"A {SIDE} px photo on one core", "Speed-up")
+    for (precision, model), time in zip(models.items(), times, strict=True):
+        print_row(
+            precision, f"{len(model) / 1e6:.1f} MB", duration(time), f"{times[0] / time:.2f}×"
+        )
+
+    if "--mobile" in sys.argv:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "model.onnx")
+            path.write_bytes(build_model(patch, size=(640, 480)).SerializeToString())
+            subprocess.run([*CHECKER, path], check=True)
+
+
+if __name__ == "__main__":
+    main()

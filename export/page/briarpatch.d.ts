@@ -1,0 +1,65 @@
+/** Protects photos in a browser or a worker, with the files of `briarpatch export --format web`. */
+
+export type Backend = "webgpu" | "wasm";
+
+export interface LoadOptions {
+  /** Where the exported folder is served. By default, where this module is. */
+  folder?: string | URL;
+  /** By default WebGPU if it gives the right answers for a known photo, else WASM. */
+  backend?: Backend;
+  /** Called with the bytes downloaded so far, and the bytes to download in all. */
+  onProgress?: (loaded: number, total: number) => void;
+}
+
+export interface ProtectOptions {
+  /** Uniform in [0, 1): position across, position down, angle. Random by default. */
+  draw?: readonly [number, number, number];
+}
+
+/** In pixels of the upright photo; the angle is in radians, clockwise. */
+export interface Placement {
+  x: number;
+  y: number;
+  radius: number;
+  angle: number;
+}
+
+/** One photo's scores, and what a linear vendor fitted on clean photos makes of them. */
+export interface Reading {
+  scores: Record<string, number>;
+  /** The vendor's chance for each group. */
+  groups: Record<string, number>;
+  /** The vendor's chance of yes for each task. */
+  tasks: Record<string, number>;
+}
+
+export interface Protected {
+  /** At full resolution, upright, without the original's metadata. See `file.type`. */
+  file: Blob;
+  width: number;
+  height: number;
+  placement: Placement;
+  before: Reading;
+}
+
+export interface Protector {
+  readonly backend: Backend;
+  /** The encoder that the patch is for. */
+  readonly encoder: string;
+  /** The attribute that the patch was trained to keep out of the scores. */
+  readonly sensitive: string;
+  /** What everybody who uses this patch must be told. */
+  readonly notice: string;
+  /** A public-domain portrait to try things on. */
+  readonly example: Blob;
+  /** Paints the disc on a copy of the photo. Makes no request. */
+  protect(photo: Blob, options?: ProtectOptions): Promise<Protected>;
+  /** What the encoder makes of a photo as it is. Makes no request. */
+  read(photo: Blob): Promise<Reading>;
+}
+
+/** A failure that a user can cause and mend. Its message can be shown as it is. */
+export class BriarPatchError extends Error {}
+
+/** Downloads the model and ONNX Runtime, and tests them on a known photo. */
+export function loadProtector(options?: LoadOptions): Promise<Protector>;

@@ -1,0 +1,3 @@
+export class BriarPatchError extends Error {
+  name = "BriarPatchError";
+}

@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+import tiny
+from PIL import Image, ImageOps
+
+import briarpatch
+from briarpatch.backends.onnx_runtime import Session
+from briarpatch.cli.main import main
+from briarpatch.export import model, view
+from briarpatch.export.builder import Builder
+from briarpatch.patch import Graph, Patch
+from briarpatch.photos import example_path
+
+NOT_FOR_ACCELERATORS = {"AffineGrid", "Resize", "Round", "RandomUniform", "RandomUniformLike"}
+
+
+@pytest.fixture
+def export(tmp_path):
+    def run(*options):
+        path = tmp_path / "model.onnx"
+        assert main(["export", "--format", "onnx", "-o", str(path), *map(str, options)]) == 0
+        return path.read_bytes()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("patch", "precision", "megabytes"), [("adaptive", "int8", 15), ("universal", "fp16", 25)]
+)
+def test_a_shipped_patch_becomes_one_standard_model(export, patch, precision, megabytes):
+    content = export("--patch", patch, "--precision", precision)
+    exported = onnx.load_from_string(content)
+    onnx.checker.check_model(exported)
+    assert len(content) < megabytes * 1e6
+    assert {node.domain for node in exported.graph.node} == {""}
+    assert not {node.op_type for node in exported.graph.node} & NOT_FOR_ACCELERATORS
+    assert [opset.version for opset in exported.opset_import] == [18]
+    assert [each.name for each in exported.graph.input] == ["image", "draw"]
+    assert exported.graph.output[0].name == "protected"
+    assert json.loads(exported.metadata_props[0].value)["patch_sha256"] == Patch.load(patch).digest
+
+    images = np.stack([ImageOps.fit(Image.open(example_path()), (400, 301))] * 3)
+    draws = np.array([[0, 0, 0], [0.99, 0.2, 0.5], [0.4, 0.7, 0.99]], np.float32)
+    outputs = Session(Graph(content), {}).run(
+        {"image": images, "draw": draws}, "protected", "placement"
+    )
+    for protected, placement in zip(*outputs, strict=True):
+        assert briarpatch.check(protected, patch=patch).disc[:2] == pytest.approx(
+            placement[:2], abs=6
+        )
+
+
+@pytest.mark.parametrize("interpolation", ["bilinear", "bicubic", "lanczos"])
+@pytest.mark.parametrize("squash", [False, True])
+def test_the_view_is_pillows(interpolation, squash):
+    preprocessing = replace(tiny.encoder()[1], interpolation=interpolation, squash=squash)
+    builder = Builder()
+    pixels = builder.input("image", np.uint8, [1, "height", "width", 3]).cast(np.float32)
+    region = view.find_region(pixels, preprocessing)
+    builder.output("view", view.take_view(pixels, region, preprocessing), [1, 96, 96, 3])
+    session = Session(Graph(builder.finish().SerializeToString()), {})
+    for size in (64, 80), (100, 103), (333, 250):
+        noise = np.random.default_rng(0).integers(64, 192, (*size, 3), np.uint8)
+        wanted = np.asarray(preprocessing.view(Image.fromarray(noise)))
+        assert np.abs(session(noise[None], "view")[0][0] - wanted).max() <= 2
+
+
+def test_a_size_fixes_every_shape(export, tiny_patch):
+    graph = onnx.load_from_string(export("--patch", tiny_patch, "--size", "160x120")).graph
+    shapes = {
+        each.name: [side.dim_value for side in each.type.tensor_type.shape.dim]
+        for each in (*graph.input, *graph.output)
+    }
+    assert shapes["image"] == shapes["protected"] == [1, 120, 160, 3]
+    assert all(map(all, shapes.values()))
+
+
+def test_erasure_closes_the_gap_that_the_encoder_shows(export, tiny_patch):
+    rng = np.random.default_rng(1)
+    cool, warm = (np.stack([tiny.photo(rng, red, i % 2) for i in range(60)]) for red in (0, 1))
+
+    def gap(*options):
+        session = Session(Graph(export("--patch", tiny_patch, "--encoder-only", *options)), {})
+        return np.linalg.norm(np.subtract(*(session(x, "scores")[0].mean(0) for x in (cool, warm))))
+
+    assert gap("--erase") < 0.2 * gap()
+
+
+def test_int8_is_calibrated_on_a_folder(export, tiny_patch, tiny_labels):
+    options = ["--precision", "int8", "--calibration", tiny_labels.parent / "images"]
+    graph = onnx.load_from_string(export("--patch", tiny_patch, *options)).graph
+    assert "QuantizeLinear" in {node.op_type for node in graph.node}
+
+
+@pytest.mark.parametrize("fault", ["view", "paint"])
+def test_a_model_that_disagrees_is_not_written(fault, tiny_patch, tmp_path, monkeypatch, capsys):
+    take_view, paint = model.take_view, model.paint
+    if fault == "view":
+        monkeypatch.setattr(model, "take_view", lambda *parts: take_view(*parts) * 0.5)
+    else:
+        monkeypatch.setattr(model, "paint", lambda x, disc, *rest: paint(x, disc * 0.9, *rest))
+    out = tmp_path / "model.onnx"
+    assert main(["export", "--format", "onnx", "--patch", str(tiny_patch), "-o", str(out)]) == 2
+    assert "nothing was written" in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--erase", "needs --encoder-only"),
+        ("--max-batch 2", "is for --format tensorrt"),
+        ("--precision int8", "must be calibrated"),
+        ("--precision int8 --calibration {folder}", "has 0 photos"),
+        ("-o {folder}", "is a folder"),
+        ("-o {patch}", "never overwritten"),
+    ],
+)
+def test_a_bad_request_is_explained(options, cause, tiny_patch, tmp_path, capsys):
+    usual = ["export", "--format", "onnx", "--patch", str(tiny_patch), "-o", str(tmp_path / "m")]
+    words = [word.format(folder=tmp_path, patch=tiny_patch) for word in options.split()]
+    assert main([*usual, *words]) == 2
+    assert cause in capsys.readouterr().err
