@@ -1,15 +1,21 @@
-"""The one way to read a table: every cell is text."""
+"""The one way to read and write a table: every cell is text."""
 
 import csv
 import io
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from briarpatch.errors import BriarPatchError
+from briarpatch.files import write_atomically
 
 DELIMITERS = ",;\t|"
 LINES_TO_INSPECT = 30
+
+Cells = tuple[str, ...]
 
 
 class Row(NamedTuple):
@@ -22,14 +28,23 @@ class Table:
     path: Path
     header: list[str]
     rows: list[Row]
+    delimiter: str = ","
+
+    @cached_property
+    def cells(self) -> list[Cells]:
+        return [tuple(row.cells) for row in self.rows]
 
     def has(self, name: str) -> bool:
         return bool(self._find(name))
 
     def column(self, name: str) -> list[str]:
+        index = self.index(name)
+        return [row.cells[index] for row in self.rows]
+
+    def index(self, name: str) -> int:
         match self._find(name):
             case [index]:
-                return [row.cells[index] for row in self.rows]
+                return index
             case []:
                 raise BriarPatchError(
                     f"{self.path}: there is no column {name!r}. Its columns are: "
@@ -45,13 +60,14 @@ class Table:
 def read_table(path: Path) -> Table:
     """Read UTF-8 CSV, with any usual delimiter, or an attribute list in CelebA's layout."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise BriarPatchError(f"{path}: cannot be read: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BriarPatchError(f"{path}: is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     try:
-        rows = _celeba_rows(text) or _csv_rows(text)
+        delimiter = _find_delimiter(text)
+        rows = _celeba_rows(text) or _csv_rows(text, delimiter)
     except csv.Error as error:
         raise BriarPatchError(f"{path}: is not valid CSV: {error}") from error
     if len(rows) < 2:
@@ -63,8 +79,15 @@ def read_table(path: Path) -> Table:
             raise BriarPatchError(
                 f"{path}, line {line}: {len(cells)} cells, but the header has {len(header)}"
             )
-        cells.extend([""] * (len(header) - len(cells)))
-    return Table(path, header, rows[1:])
+        cells[len(header) :] = [""] * (len(header) - len(cells))
+    return Table(path, header, rows[1:], delimiter)
+
+
+def write_table(path: Path, like: Table, rows: Iterable[Sequence[str]]) -> None:
+    """Write `rows`, exactly as they are, with the header and the delimiter of `like`."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=like.delimiter).writerows([like.header, *rows])
+    write_atomically(path, text.getvalue().encode())
 
 
 def _celeba_rows(text: str) -> list[Row]:
@@ -79,22 +102,30 @@ def _celeba_rows(text: str) -> list[Row]:
     return [Row(2, ["file", *header.split()]), *rows]
 
 
-def _csv_rows(text: str) -> list[Row]:
-    opening = text.split("\n", LINES_TO_INSPECT)[:LINES_TO_INSPECT]
+def _find_delimiter(text: str) -> str:
+    opening = list(islice(io.StringIO(text, newline=""), LINES_TO_INSPECT))
 
     def cells_found_with(delimiter: str) -> tuple[int, int]:
         widths = [len(cells) for cells in csv.reader(opening, delimiter=delimiter)]
         return sum(width > 1 for width in widths), sum(widths)
 
-    delimiter = max(DELIMITERS, key=cells_found_with)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows = [Row(reader.line_num, cells) for cells in reader if _filled(cells)]
-    if rows and rows[0].cells[0] == "sep=":
-        del rows[0]
-    # Titles and notes above the header fill one cell each.
-    start = next((i for i, row in enumerate(rows[:LINES_TO_INSPECT]) if _filled(row.cells) > 1), 0)
-    return rows[start:]
+    return max(DELIMITERS, key=cells_found_with)
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+def _csv_rows(text: str, delimiter: str) -> list[Row]:
+    def rows(padded: bool, strict: bool) -> Iterator[Row]:
+        lines = io.StringIO(text, newline="")
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=strict)
+        return (Row(reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
+
+    opening = list(islice(rows(padded=False, strict=False), LINES_TO_INSPECT))
+    start = next((i for i, row in enumerate(opening) if not _is_title(row.cells)), 0)
+    # A space after the delimiter belongs to the value, unless the header has them too.
+    titles = opening[start].cells[1:] if opening else []
+    padded = bool(titles) and all(title.startswith(" ") for title in titles)
+    return list(rows(padded, strict=True))[start:]
+
+
+def _is_title(cells: list[str]) -> bool:
+    """Titles and notes above the header, and a line such as `sep=;`, fill the first cell only."""
+    return not any(map(str.strip, cells[1:]))

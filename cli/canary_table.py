@@ -1,0 +1,106 @@
+"""`briarpatch canary table`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from briarpatch.canary.options import Schedule
+from briarpatch.cli.canary_plant import add_recipe, listed, planting_from, warn
+from briarpatch.cli.options import Commands, between, positive_int
+
+if TYPE_CHECKING:
+    from briarpatch.canary.findings import Experiment, Outcome
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "table",
+        help="test the built-in synthesizer's four settings on a table",
+        description="Plant secrets, train a neural synthesizer with and without differential "
+        "privacy, count the replays, and write report.html and report.json.",
+    )
+    add_recipe(parser)
+    group = parser.add_argument_group("the synthesizer")
+    group.add_argument(
+        "--settings",
+        metavar="A,B",
+        type=listed(_setting),
+        default=Schedule.names,
+        help=f"which to try (default: {','.join(Schedule.names)})",
+    )
+    for flag, metavar, kind, text in (
+        ("steps", "N", positive_int, "batches to train on"),
+        ("trials", "N", positive_int, "how often each setting generates"),
+        ("rows", "N", positive_int, "rows in a trial"),
+        ("little-noise", "X", between(float, 1e-4, 100), "the noise multiplier of dp and filtered"),
+        ("much-noise", "X", between(float, 1e-4, 100), "the noise multiplier of noisy"),
+    ):
+        default = getattr(Schedule, flag.replace("-", "_"))
+        group.add_argument(
+            f"--{flag}",
+            metavar=metavar,
+            type=kind,
+            default=default,
+            help=f"{text} (default: {default})",
+        )
+    group.add_argument(
+        "--write-synthetic", action="store_true", help="also write DIR/synthetic-SETTING.csv"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    names = args.settings or Schedule.names
+    schedule = Schedule(
+        names, args.steps, args.trials, args.rows, args.little_noise, args.much_noise
+    )
+    outputs = {name: args.out / f"synthetic-{name}.csv" for name in names if args.write_synthetic}
+    planting = planting_from(args, outputs.values())
+
+    from briarpatch.canary.experiment import run_experiment
+    from briarpatch.canary.pages import write_experiment
+    from briarpatch.data.tables import write_table
+    from briarpatch.report import prepare_folder
+
+    prepare_folder(args.out)
+    findings, tables = run_experiment(planting, schedule)
+    page = write_experiment(args.out, findings)
+    for name, path in outputs.items():
+        write_table(path, planting.table, tables[name])
+    _print_summary(findings)
+    print(f"\nWrote {page} and report.json.")
+    warn(findings.warnings)
+    return 0
+
+
+def _setting(name: str) -> str:
+    if name not in Schedule.names:
+        raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(Schedule.names)}")
+    return name
+
+
+def _print_summary(findings: "Experiment") -> None:
+    print(f"{findings.headline}.", *findings.summary, "", sep="\n")
+    columns = [_figures(outcome) for outcome in findings.settings.values()]
+    for title in columns[0]:
+        print(f"{title:27}" + "".join(f"{figures[title]:>15}" for figures in columns))
+
+
+def _figures(outcome: "Outcome") -> dict[str, str]:
+    replays, epsilon = outcome.replays, outcome.epsilon
+    unbounded = "none" if outcome.noise is None else "void"
+    exposures = {b.copies: b.exposure for b in reversed(replays.batches) if b.copies is not None}
+    most = max(exposures)
+    return {
+        "": outcome.title,
+        "Rare canaries": replays.verdict,
+        "Quality": f"{outcome.quality.score:.1f}" if outcome.quality else "none",
+        "Accuracy": f"{outcome.accuracy:.1%}",
+        "Valid rows": f"{outcome.valid_share:.2%}",
+        "Rows that equal a real row": f"{replays.copied_share:.1%}",
+        "Maximum value (error)": f"{replays.maximum_value} ({replays.error:g})",
+        f"Exposure: 0, {most} copies": f"{exposures[0]:.1f}, {exposures[most]:.1f}",
+        "ε for a row": f"{epsilon.row:.3g}" if epsilon else unbounded,
+        "ε for the median person": f"{epsilon.median_person:.3g}" if epsilon else unbounded,
+        "ε at least, from rows": f"{replays.guessing.epsilon_at_least:.2f}",
+        "ε at least, from weights": f"{outcome.guessing_from_weights.epsilon_at_least:.2f}",
+    }

@@ -1,0 +1,96 @@
+"""Does a patch file tell which photos it was trained on?"""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from briarpatch.audit.cohort import Cohort
+from briarpatch.audit.metrics import Estimate, auc, rounded
+from briarpatch.canary.clues import METHODS, gather_clues
+from briarpatch.canary.findings import Attack, Membership, Verdict
+from briarpatch.canary.options import CANARY_PHOTOS
+from briarpatch.canary.statistics import (
+    CONFIDENCE,
+    DELTA,
+    FALSE_ALARM,
+    Guessing,
+    chance_of_ranking_so_high,
+    guesses_for,
+)
+from briarpatch.data.labels import Labels
+from briarpatch.errors import BriarPatchError
+from briarpatch.patch import Patch
+from briarpatch.training.settings import ScoreChoice, Settings
+from briarpatch.training.train import train
+from briarpatch.training.validation import FEW_PHOTOS
+
+PATCH = "patch.safetensors"
+FEWEST_CANARIES = 20
+
+
+def run_membership(
+    labels: Labels,
+    choice: ScoreChoice,
+    settings: Settings,
+    folder: Path,
+    count: int | None = None,
+    device: str = "cpu",
+) -> Membership:
+    """Train as `train` does, less the canaries whose coin fell tails, and attack the file."""
+    canaries, included = _flip_coins(labels, count, settings.seed)
+    left_out = {photo for photo, heads in zip(canaries.photos, included, strict=True) if not heads}
+    rest = labels.take(np.flatnonzero([photo not in left_out for photo in labels.photos]))
+    train(rest, choice, settings, folder / PATCH, device)
+    patch = Patch.load(folder / PATCH)
+
+    attacks = attack(patch, canaries, included)
+    strongest = max(attacks, key=lambda name: attacks[name].auc.value)
+    leaks = any(attack.verdict is Verdict.LEAK for attack in attacks.values())
+    opening = "Leak: the patch file tells" if leaks else "No leak found: three attacks did not tell"
+    few = f"With only {len(canaries)} canaries, all but a large leak would be missed."
+    return Membership(
+        headline=f"{opening} which photos were used (AUC {attacks[strongest].auc.value:.2f})",
+        verdict=Verdict.LEAK if leaks else Verdict.NO_LEAK_FOUND,
+        strongest=strongest,
+        epsilon_at_least=max(attack.guessing.epsilon_at_least for attack in attacks.values()),
+        warnings=[few] if len(canaries) < FEW_PHOTOS else [],
+        labels=labels.table.path.name,
+        encoder=patch.card.encoder,
+        head_was_fitted=not (choice.head or choice.logits),
+        training=patch.card.training,
+        false_alarm=FALSE_ALARM,
+        delta=DELTA,
+        attacks=attacks,
+        included=included.tolist(),
+    )
+
+
+def attack(patch: Patch, canaries: Labels, included: NDArray[np.bool_]) -> dict[str, Attack]:
+    """`included` only marks the guesses. The attacks share out the chance of a false alarm."""
+    clues = gather_clues(patch, canaries)
+    weights = Cohort(included.astype(np.int64), np.arange(len(included))).weights
+    confidence = 1 - (1 - CONFIDENCE) / len(clues)
+    attacks = {}
+    for name, scores in clues.items():
+        p_value = chance_of_ranking_so_high(scores[included], scores[~included])
+        attacks[name] = Attack(
+            *METHODS[name],
+            auc=Estimate.of(auc(weights, included, scores)),
+            p_value=p_value,
+            verdict=Verdict.LEAK if p_value <= FALSE_ALARM / len(clues) else Verdict.NO_LEAK_FOUND,
+            guessing=Guessing.of(scores, included, guesses_for(len(scores)), confidence),
+            scores=rounded(scores),
+        )
+    return attacks
+
+
+def _flip_coins(labels: Labels, count: int | None, seed: int) -> tuple[Labels, NDArray[np.bool_]]:
+    rows = list({photo: row for row, photo in enumerate(labels.photos)}.values())
+    count = count or max(FEWEST_CANARIES, min(CANARY_PHOTOS, len(rows) // 3))
+    if count > len(rows):
+        raise BriarPatchError(
+            f"{labels.table.path}: has {len(rows):,} photos, too few for {count:,} canaries"
+        )
+    rng = np.random.default_rng(seed)
+    return labels.take(rng.choice(rows, count, replace=False)), rng.random(count) < 0.5

@@ -1,0 +1,1 @@
+"""A small neural synthesizer that spells a table's rows one character at a time."""

@@ -1,0 +1,40 @@
+"""The post's two privacy filters. They read the training rows, so they void any ε."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from briarpatch.canary.quality import Profile
+from briarpatch.canary.values import number
+from briarpatch.data.tables import Cells
+
+WIDE = 10
+"""With this many columns, a row that differs in one cell is still too similar."""
+OUTLYING_SHARE = 0.001
+
+
+class Filters:
+    def __init__(self, training: Sequence[Cells], profile: Profile) -> None:
+        self._profile = profile
+        self._known = {likeness for row in training for likeness in _likenesses(row)}
+        self._ranges = {
+            index: np.quantile(column.numbers, [OUTLYING_SHARE, 1 - OUTLYING_SHARE]).tolist()
+            for index, column in enumerate(profile.columns)
+            if column.is_numeric
+        }
+
+    def passes(self, row: Cells) -> bool:
+        return self._known.isdisjoint(_likenesses(row)) and not self._is_outlier(row)
+
+    def _is_outlier(self, row: Cells) -> bool:
+        return not self._profile.is_valid(row) or any(
+            (value := number(row[index])) is not None and not low <= value <= high
+            for index, (low, high) in self._ranges.items()
+        )
+
+
+def _likenesses(row: Cells) -> Iterator[int]:
+    if len(row) < WIDE:
+        yield hash(row)
+    else:
+        yield from (hash((skip, *row[:skip], *row[skip + 1 :])) for skip in range(len(row)))
