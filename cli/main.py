@@ -5,17 +5,22 @@ import os
 import sys
 from collections.abc import Sequence
 
-from briarpatch.cli import audit, check, protect, sweep, train
+from briarpatch.cli import audit, canary, check, demo, export, protect, sweep, train
 from briarpatch.errors import BriarPatchError
 
-SUBCOMMANDS = (protect, check, train, audit, sweep)
+SUBCOMMANDS = (protect, check, train, audit, sweep, export, demo, canary)
 WRONG_USAGE = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
+_TRAINING = "fairlearn onnx onnxscript scipy sklearn threadpoolctl timm torch transformers"
 EXTRAS = {
-    "train": "fairlearn jinja2 onnx onnxscript scipy sklearn threadpoolctl timm torch transformers",
+    "train": _TRAINING,
+    "canary": f"{_TRAINING} opacus",
     "cluster": "dask distributed fsspec s3fs",
+    "demo": "fastapi gradio gradio_client",
+    "export": "onnx onnxscript",
+    "tensorrt": "cuda",
 }
 
 
@@ -35,7 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Exit status: 0 done, 1 some inputs failed, 2 wrong usage, 3 a gate was exceeded.",
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", dest="command", required=True
+    )
     for subcommand in SUBCOMMANDS:
         subcommand.register(commands)
     args = parser.parse_args(argv)
@@ -50,8 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BROKEN_PIPE
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
-        for extra, packages in EXTRAS.items():
-            if package in packages.split():
+        for extra in args.command, *EXTRAS:
+            if package in EXTRAS.get(extra, "").split():
                 return _fail(
                     f"This needs {package}, from the {extra} extra. In the project's folder, run:\n"
                     f'  pip install ".[{extra}]"',

@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import onnx.numpy_helper
-import onnx.parser
 
 from briarpatch.arrays import Floats
 from briarpatch.patch import Graph, Patch
@@ -26,6 +24,9 @@ def noise_disc(patch: Patch, seed: int = 0) -> Floats:
 
 def noise_patch(patch: Patch, seed: int = 0) -> Patch:
     """One disc of uniform noise, with the size and the positions of `patch`."""
+    import onnx.numpy_helper  # late, so that the demo can paint `noise_disc` without it
+    import onnx.parser
+
     picture = noise_disc(patch, seed)[None]
     model = onnx.parser.parse_model(ONE_PICTURE_FOR_ALL)
     model.graph.initializer.append(onnx.numpy_helper.from_array(picture, "picture"))

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 
 def run(script, tmp_path):
     command = [sys.executable, "-c", "import sys\nfrom briarpatch.cli.main import main\n" + script]
@@ -14,18 +16,19 @@ def test_help_imports_nothing_heavy(tmp_path):
     assert "--sensitive" in result.stdout
 
 
-def test_a_missing_extra_gives_the_install_line(tiny_labels, tmp_path):
-    arguments = [
-        "train",
-        str(tiny_labels),
-        "--sensitive",
-        "colour",
-        "--task",
-        "blue",
-        "-o",
-        "patch",
-    ]
-    result = run(f"sys.modules['torch'] = None\nsys.exit(main({arguments!r}))", tmp_path)
+@pytest.mark.parametrize(
+    ("command", "missing", "extra"),
+    [
+        ("train {labels} --sensitive colour --task blue -o patch", "torch", "train"),
+        ("export --format onnx -o model.onnx", "onnx", "export"),
+        ("export --format tensorrt -o engine", "cuda", "tensorrt"),
+        ("demo", "gradio", "demo"),
+        ("canary patch {labels} --sensitive colour --task blue -o out", "torch", "canary"),
+    ],
+)
+def test_a_missing_extra_gives_the_install_line(command, missing, extra, tiny_labels, tmp_path):
+    arguments = [word.format(labels=tiny_labels) for word in command.split()]
+    result = run(f"sys.modules[{missing!r}] = None\nsys.exit(main({arguments!r}))", tmp_path)
     assert result.returncode == 2
-    assert 'pip install ".[train]"' in result.stderr
+    assert f'pip install ".[{extra}]"' in result.stderr
     assert "Traceback" not in result.stderr

@@ -1,0 +1,52 @@
+"""Small pictures for the page, since a browser cannot show every photo that can be read."""
+
+import io
+
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
+
+from briarpatch.demo.aiming import centre_zones
+from briarpatch.geometry import Box, Placement
+from briarpatch.patch import Card
+from briarpatch.photos import Photo
+
+LONG_SIDE = 900
+SUFFIX = ".webp"
+LINE_WIDTH = 5
+DISC_COLOUR = "#f0e442"
+UNSEEN_SHADE, ZONE_TINT = 130, 70
+
+
+def preview(photo: Photo) -> Image.Image:
+    """Upright, and always `LONG_SIDE` pixels long, so that a small photo is not shown small."""
+    return ImageOps.contain(photo.to_image(), (LONG_SIDE, LONG_SIDE))
+
+
+def encode(picture: Image.Image) -> bytes:
+    content = io.BytesIO()
+    picture.save(content, "WEBP", quality=90, method=0, icc_profile=picture.info.get("icc_profile"))
+    return content.getvalue()
+
+
+def with_positions(
+    picture: Image.Image, size: tuple[int, int], card: Card, disc: Placement
+) -> Image.Image:
+    """The preview of a photo of `size`, marked with the region, the positions and the disc."""
+    scale = max(picture.size) / max(size)
+    region, radius = card.preprocessing.region(*size), disc.radius * scale
+
+    def edges(box: Box, margin: float) -> list[float]:
+        left, top, right, bottom = (edge * scale for edge in box.edges)
+        return [left - margin, top - margin, right + margin, bottom + margin]
+
+    unseen, zones = Image.new("L", picture.size, UNSEEN_SHADE), Image.new("L", picture.size)
+    ImageDraw.Draw(unseen).rectangle(edges(region, 0), fill=0)
+    for zone in centre_zones(card.positions, region):
+        ImageDraw.Draw(zones).rounded_rectangle(edges(zone, radius), radius, fill=ZONE_TINT)
+    outline = zones.filter(ImageFilter.FIND_EDGES).point(lambda edge: 255 * (edge > 0))
+
+    marked = picture.copy()
+    for colour, mask in ("black", unseen), ("white", zones), ("white", outline):
+        marked.paste(colour, mask=mask)
+    ring = edges(Box(disc.x, disc.y, 0, 0), radius)
+    ImageDraw.Draw(marked).ellipse(ring, outline=DISC_COLOUR, width=LINE_WIDTH)
+    return marked

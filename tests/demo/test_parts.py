@@ -1,0 +1,55 @@
+import json
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+from briarpatch.demo.aiming import centre_zones, moved_towards
+from briarpatch.demo.visits import Visits
+from briarpatch.errors import BriarPatchError
+from briarpatch.geometry import Box, Placement
+from briarpatch.patch import Patch
+from briarpatch.positions import Positions
+
+
+def test_the_evidence_is_an_audit_of_the_shipped_patch_and_holds_no_photo():
+    text = (files("briarpatch.demo") / "evidence.json").read_text(encoding="utf-8")
+    report = json.loads(text)
+    assert (report["format"], report["format_version"]) == ("briarpatch audit", 1)
+    assert report["setup"]["patch_sha256"] == Patch.load().digest, "audit the shipped patch again"
+    assert not {"examples", "points"} & set(report)
+
+
+@pytest.mark.parametrize("reach", [0, 0.03, 0.5])
+def test_a_click_reaches_the_nearest_trained_position(reach):
+    positions, region, rng = Positions(0.1, reach), Box(40, 10, 300, 300), np.random.default_rng(0)
+    trained = positions.place(rng.random((20_000, 3), np.float32), region)[:, :2]
+    disc, zones = Placement(0, 0, 53, 0.25), centre_zones(positions, region)
+    for click in rng.uniform(0, 380, (30, 2)):
+        moved = moved_towards(disc, tuple(click), zones)
+        assert moved[2:] == disc[2:]
+        assert np.linalg.norm(trained - moved[:2], axis=1).min() < 4
+        nearest = np.linalg.norm(trained - click, axis=1).min()
+        assert np.linalg.norm(click - moved[:2]) <= nearest + 1e-3
+
+
+def test_what_is_made_after_the_visitor_has_left_is_deleted(tmp_path):
+    visits = Visits(tmp_path)
+
+    def finish_too_late():
+        with visits.attend("one") as visit:
+            visits.end("one")
+            visit.store("late.jpg", b"photo")
+
+    with pytest.raises(BriarPatchError, match="files were deleted"):
+        finish_too_late()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_visit_holds_only_uploads(tmp_path):
+    visits, elsewhere = Visits(tmp_path / "root"), tmp_path / "photo.jpg"
+    elsewhere.write_bytes(b"photo")
+    with visits.attend("one") as one, visits.attend("other") as other:
+        for path in str(elsewhere), other.store("theirs.jpg", b"photo"):
+            with pytest.raises(BriarPatchError, match="no longer on the server"):
+                one.hold(path)
