@@ -87,7 +87,7 @@ def run_exports(trial: Trial) -> list[list[Path]]:
     def protect(path: Path) -> list[Path]:
         photo, tables = Photo.open(path), Image.open(path).quantization
         rng = source_of_draws(photo.view(patch.card.preprocessing), seed=0)
-        inputs = {"image": np.stack([photo.to_image()]), "draw": rng.random((1, DRAW_SIZE), "f")}
+        inputs = {"image": np.array([photo.to_image()]), "draw": rng.random((1, DRAW_SIZE), "f")}
         copies = [trial.folder / f"{precision}-{path.name}" for precision in models]
         for model, copy in zip(models.values(), copies, strict=True):
             Image.fromarray(model.run(inputs, "protected")[0][0]).save(copy, qtables=tables)

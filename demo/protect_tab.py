@@ -82,8 +82,10 @@ class ProtectTab:
             "show_progress_on": self._slider,
         }
         # Without preprocessing, Gradio neither opens nor converts the file.
-        self._photo.input(self._open, [self._photo, self.picker], preprocess=False, **each)
         chooser.upload(self._open, [chooser, self.picker], preprocess=False, **each)
+        # A webcam's photo is announced by `change` alone, which our own previews set off too.
+        self._photo.change(self._open_if_new, [self._photo, self.picker], preprocess=False, **each)
+        self._photo.clear(self._welcome, **each)
         example.click(self._open_example, self.picker, **each)
         self._photo.select(self._aim, [self._scene, self.picker], **each)
         self._shuffle.click(self._draw_again, [self._scene, self.picker], **each)
@@ -97,8 +99,16 @@ class ProtectTab:
     def redraw_after(self, event: gr.events.Dependency) -> None:
         event.then(**self._redraw)
 
-    def _open(self, file: dict[str, Any] | None, patch: str, request: gr.Request) -> Updates:
-        return self._show(Scene(file["path"]) if file else None, patch, request)
+    def _open(self, file: dict[str, Any], patch: str, request: gr.Request) -> Updates:
+        return self._show(Scene(file["path"]), patch, request)
+
+    def _open_if_new(self, file: dict[str, Any] | None, patch: str, request: gr.Request) -> Updates:
+        if file and self._visits.is_upload(file["path"]):
+            return self._open(file, patch, request)
+        return {self._text: gr.skip()}
+
+    def _welcome(self) -> Updates:
+        return self._cleared(render("welcome"))
 
     def _open_example(self, patch: str, request: gr.Request) -> Updates:
         return self._show(Scene(None), patch, request)
@@ -116,7 +126,7 @@ class ProtectTab:
 
     def _show(self, scene: Scene | None, patch: str, request: gr.Request) -> Updates:
         if scene is None:
-            return self._cleared(render("welcome"))
+            return self._welcome()
         try:
             with self._visits.attend(request.session_hash) as visit:
                 path = visit.hold(scene.upload) if scene.upload else example_path()

@@ -25,9 +25,9 @@ class Visit:
         self.folder = root / f"visit-{secrets.token_hex(16)}"
 
     def hold(self, upload: str) -> Path:
-        """Make an upload, which Gradio stores as ROOT/HASH/NAME, part of this visit."""
+        """Make an upload part of this visit."""
         path = Path(upload).resolve()
-        if path.parent.parent != self._root or not path.is_file():
+        if not (_is_upload(path, self._root) and path.is_file()):
             raise BriarPatchError(f"{path.name}: is no longer on the server. Add it again.")
         self.uploads.add(path)
         return path
@@ -58,6 +58,9 @@ class Visits:
         if visit.ended:
             raise BriarPatchError("The connection was lost, so your files were deleted.")
 
+    def is_upload(self, path: str) -> bool:
+        return _is_upload(Path(path).resolve(), self._root)
+
     def end(self, session: str | None) -> None:
         with self._lock:
             visit = self._open.pop(session, None)
@@ -70,3 +73,8 @@ class Visits:
         with self._lock:  # two visitors who upload the same file are given the same path
             for path in visit.uploads.difference(*(other.uploads for other in self._open.values())):
                 path.unlink(missing_ok=True)
+
+
+def _is_upload(path: Path, root: Path) -> bool:
+    """Gradio stores an upload as ROOT/HASH/NAME."""
+    return path.parent.parent == root

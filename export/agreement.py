@@ -53,7 +53,7 @@ def check_agreement(
     found, wanted, levels = [], [], []
     for images in batches:
         views = [patch.card.preprocessing.view(Image.fromarray(image)) for image in images]
-        wanted.append(protector.encode(np.stack(views)).scores)
+        wanted.append(protector.encode(np.array(views)).scores)
         if kind == "protector":
             draws = rng.random((len(images), DRAW_SIZE), np.float32)
             inputs: dict[str, NDArray[Any]] = {"image": images, "draw": draws}

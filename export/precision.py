@@ -57,9 +57,9 @@ def _extract_scores(model: onnx.ModelProto) -> onnx.ModelProto:
 def _halve(model: onnx.ModelProto) -> onnx.ModelProto:
     from onnxruntime.transformers.float16 import convert_float_to_float16
 
-    halved = ir.from_proto(convert_float_to_float16(model, keep_io_types=True))
+    halved = ir.serde.deserialize_model(convert_float_to_float16(model, keep_io_types=True))
     halved.graph.sort()  # the converter appends its casts at the end
-    return ir.to_proto(halved)
+    return ir.serde.serialize_model(halved)
 
 
 def _check_convolutional(model: onnx.ModelProto, spec: str) -> None:

@@ -58,7 +58,7 @@ def batches(
     """The photos at each size in turn. Large ones get grain, which only antialiasing removes."""
     rng = np.random.default_rng(0)
     for start, size in zip(range(0, len(photos), batch_size), cycle(sizes)):
-        batch = np.stack([ImageOps.fit(each, size) for each in photos[start : start + batch_size]])
+        batch = np.array([ImageOps.fit(each, size) for each in photos[start : start + batch_size]])
         if min(size) > 4 * preprocessing.resize:
             grain = rng.integers(-GRAIN, GRAIN + 1, batch.shape, np.int16)
             batch = (batch + grain).clip(0, 255).astype(np.uint8)

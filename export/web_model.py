@@ -41,7 +41,7 @@ def build_web_model(patch: Patch) -> WebModel:
 
     model = onnx.utils.Extractor(whole).extract_model(["image", "draw"], list(TOLERANCES))
     session, draw = _open(model), np.array([DRAW], np.float32)
-    runs = [session.run({"image": np.stack([each]), "draw": draw}, *TOLERANCES) for each in photos]
+    runs = [session.run({"image": np.array([each]), "draw": draw}, *TOLERANCES) for each in photos]
     spread = float(np.sqrt(np.concatenate([scores for scores, *_ in runs]).var(0).mean()))
     answers = {
         name: Answer(

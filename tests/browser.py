@@ -17,6 +17,7 @@ LOOPBACK_ONLY = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+MOCK_WEBCAM = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
 
 
 @contextlib.contextmanager
@@ -55,5 +56,5 @@ def browser():
     pytest.importorskip("playwright", reason="needs Playwright: install the test extra")
     if not CHROMIUM:
         pytest.skip("needs chromium on PATH")
-    with launch() as chromium:
+    with launch(*MOCK_WEBCAM) as chromium:
         yield chromium

@@ -59,7 +59,7 @@ def _spellings(examples: list[str], rng: np.random.Generator) -> Iterator[str]:
         every = list(product(*places))
         return ("".join(every[index]) for index in rng.permutation(len(every)))
     drawn = np.stack([rng.choice(characters, MOST_DRAWS) for characters in places], axis=1)
-    return iter(drawn.view(f"U{len(places)}")[:, 0].tolist())
+    return map(str, drawn.view(f"U{len(places)}")[:, 0])
 
 
 def _range_check(values: list[str]) -> Callable[[str], bool]:

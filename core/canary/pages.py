@@ -84,7 +84,9 @@ def _boxes(runs: Mapping[str, Replays]) -> Iterator[Chart]:
                     widths=0.55,
                     orientation="horizontal",
                     showfliers=False,
-                    **dict.fromkeys(("boxprops", "whiskerprops", "capprops"), line),
+                    boxprops=line,
+                    whiskerprops=line,
+                    capprops=line,
                     medianprops=line | {"linewidth": 2.6},
                 )
             most = max(1, *(s.percentiles[-1] for s in secrets))

@@ -45,8 +45,10 @@ export async function loadModel(folder, { backend: wanted, onProgress }) {
     import(/* webpackIgnore: true */ /* @vite-ignore */ new URL(script, folder).href).catch(
       failedToFetch(script),
     ),
-    fetchAll(folder, [manifest.model, binary, manifest.example], onProgress),
-  ]);
+    fetchAll(folder, [manifest.model, binary, manifest.example], (...bytes) =>
+      onProgress?.(...bytes),
+    ),
+  ]).finally(() => (onProgress = undefined)); // after a failure, the other downloads go on
   ort.env.wasm.wasmBinary = await wasm.arrayBuffer();
   ort.env.wasm.numThreads = 1; // more would need headers that a static server does not send
   const image = shrink(await decode(example), manifest.resize);
@@ -65,9 +67,13 @@ export async function loadModel(folder, { backend: wanted, onProgress }) {
   throw new BriarPatchError(`The model does not work in this browser: ${reason}`, { cause });
 }
 
+/** ONNX Runtime waits for ever on an adapter that gives no device, so one is asked for here. */
 async function hasGpu() {
   const adapter = await /** @type {any} */ (navigator).gpu?.requestAdapter().catch(() => null);
-  return Boolean(adapter) && !adapter.info?.isFallbackAdapter;
+  if (!adapter || adapter.info?.isFallbackAdapter) return false;
+  const device = await adapter.requestDevice().catch(() => null);
+  device?.destroy();
+  return Boolean(device);
 }
 
 /**
@@ -139,7 +145,7 @@ async function fetchManifest(folder) {
 /**
  * @param {URL} folder
  * @param {Asset[]} assets
- * @param {LoadOptions["onProgress"]} onProgress
+ * @param {(loaded: number, total: number) => void} onProgress
  */
 function fetchAll(folder, assets, onProgress) {
   // Content-Length would not do: a server that compresses sends the compressed length, or none.
@@ -150,7 +156,7 @@ function fetchAll(folder, assets, onProgress) {
     const counter = new TransformStream({
       transform(chunk, stream) {
         loaded += chunk.length;
-        onProgress?.(loaded, total);
+        onProgress(loaded, total);
         stream.enqueue(chunk);
       },
     });

@@ -23,11 +23,13 @@ def test_help_imports_nothing_heavy(tmp_path):
         ("export --format onnx -o model.onnx", "onnx", "export"),
         ("export --format tensorrt -o engine", "cuda", "tensorrt"),
         ("demo", "gradio", "demo"),
-        ("canary patch {labels} --sensitive colour --task blue -o out", "torch", "canary"),
+        ("canary table {table} --column account -o out", "opacus", "canary"),
     ],
 )
 def test_a_missing_extra_gives_the_install_line(command, missing, extra, tiny_labels, tmp_path):
-    arguments = [word.format(labels=tiny_labels) for word in command.split()]
+    table = tmp_path / "accounts.csv"
+    table.write_text("account\n" + "\n".join(str(37 * n) for n in range(30, 130)))
+    arguments = [word.format(labels=tiny_labels, table=table) for word in command.split()]
     result = run(f"sys.modules[{missing!r}] = None\nsys.exit(main({arguments!r}))", tmp_path)
     assert result.returncode == 2
     assert f'pip install ".[{extra}]"' in result.stderr

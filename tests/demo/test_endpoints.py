@@ -127,4 +127,4 @@ def test_a_given_patch_is_the_default_and_stopping_deletes_everything(
         assert server.files()
     client.close()
     assert server.process.returncode == 0
-    assert not list(server.temp.iterdir())
+    assert not server.files()

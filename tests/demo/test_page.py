@@ -98,6 +98,16 @@ def test_the_protect_tab(visit, protected, tmp_path):
     expect(readings).to_contain_text("The download is pasted.png")
 
 
+def test_a_photo_from_the_webcam_gets_a_disc(visit):
+    page = visit()
+    page.get_by_label("Capture from camera").click()
+    page.get_by_text("Click to Access Webcam").click()
+    page.wait_for_function("document.querySelector('#photo video').currentTime > 0")
+    page.get_by_label("capture photo").click()
+    expect(page.locator("#readings")).to_contain_text("The download is image.png")
+    assert briarpatch.check(Image.open(io.BytesIO(download(page)[1]))).disc
+
+
 def test_two_visitors_share_nothing_and_leave_nothing(visit, server, own_patch, tmp_path):
     photo, notes = tmp_path / "same.png", tmp_path / "notes.txt"
     Image.open(example_path()).reduce(2).save(photo)

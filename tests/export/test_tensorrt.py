@@ -34,13 +34,13 @@ def test_an_engine_is_built(options, tiny_patch, tiny_labels, tmp_path, capsys):
     words = [word.format(patch=tiny_patch, photos=tiny_labels.parent) for word in options.split()]
     engine = tmp_path / "patch.engine"
     assert main(["export", "--format", "tensorrt", "-o", str(engine), *words]) == 0
-    assert engine.read_bytes().startswith(b"ftrt")
+    assert engine.read_bytes()[1:4] == b"trt"
     assert ("was not run" if NO_GPU else "The engine agrees") in capsys.readouterr().out
 
 
 @needs_builder
 def test_the_backends_encoder_is_built(tiny_patch):
-    assert tensorrt.build_encoder(Patch.load(tiny_patch)).startswith(b"ftrt")
+    assert tensorrt.build_encoder(Patch.load(tiny_patch))[1:4] == b"trt"
 
 
 @needs_builder

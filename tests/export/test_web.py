@@ -20,7 +20,7 @@ from briarpatch.patch import Patch
 from briarpatch.photos import Photo, example_path
 from briarpatch.protector import Protector
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
 DONE = "article[aria-busy=false]"
 AS_FILE = "new File([new Uint8Array(bytes)], name, { type })"
 
@@ -257,11 +257,14 @@ def test_an_app_imports_the_module_without_the_page(browser, tiny_site, tiny_pat
     assert done == total
 
 
-def test_a_gpu_that_fails_gives_way_to_wasm(visit, tiny_site):
-    failing = """navigator.gpu.requestAdapter = async () =>
-      ({ info: {}, requestDevice: () => Promise.reject(new Error("no device")) })"""
-    with visit(tiny_site, failing) as page:
-        assert any(request.url.endswith("asyncify.wasm") for request in page.requests)
+@pytest.mark.parametrize(
+    ("device", "is_tried"), [("Promise.reject(new Error())", False), ("({ destroy() {} })", True)]
+)
+def test_a_gpu_that_fails_gives_way_to_wasm(visit, tiny_site, device, is_tried):
+    answers_once = f"""const adapters = [{{ requestDevice: async () => {device} }}];
+      navigator.gpu.requestAdapter = async () => adapters.pop() ?? null;"""
+    with visit(tiny_site, answers_once) as page:
+        assert any(request.url.endswith("asyncify.wasm") for request in page.requests) == is_tried
         assert page.inner_text("#status").endswith("with WebAssembly.")
         assert "<i>$colour</i>" in page.inner_text("h1")
         page.click("#example")
