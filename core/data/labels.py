@@ -1,5 +1,6 @@
 """A labels file: which photos there are, the group of each, and its task labels."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -66,7 +67,7 @@ def read_labels(
 
 
 def _spelling(cell: str) -> str:
-    return cell.strip().casefold()
+    return unicodedata.normalize("NFKC", cell).strip().casefold()
 
 
 def _read_groups(table: Table, sensitive: str) -> tuple[list[str], Indices]:

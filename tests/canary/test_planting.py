@@ -59,6 +59,7 @@ def test_secret_dates_are_days_in_the_columns_range(layout, write_csv, tmp_path)
         ("42", "42,0", True),
         ("2021-03-04", "2021-03-04 00:00:00", True),
         ("Ann", "ANN", True),
+        ("Zo\u00eb", "Zoe\u0308", True),
         ("420", "42", False),
         ("4111111111111111111", "4111111111111111112", False),
         ("NaN", "NA", False),

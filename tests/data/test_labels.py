@@ -45,6 +45,7 @@ def with_task(no, yes):
         text_of(ROWS, header=["image_id", "Gender", "OLD"]),
         text_of([cells[::-1] for cells in ROWS], header=HEADER[::-1]),
         CLEAN.replace("Male", "MALE", 1),
+        CLEAN.replace("Male", "\uff2dale", 1),
         CLEAN + "absent.jpg,,1\nabsent.jpg,NA,0\n",
         with_task("-1", "1"),
         with_task("FALSE", "True"),
