@@ -8,7 +8,7 @@ trap 'rm -rf "$out"' EXIT
 train() {
   echo "== $1"
   shift
-  briarpatch train "$data/data/fairface/train.csv" --task age_40_plus --smoothness 1 \
+  briarpatch train "$data/data/fairface/train.csv" --task age_40_plus \
     -o "$out/patch.safetensors" "$@"
 }
 
@@ -17,7 +17,7 @@ worn=(--logit suit --logit "Windsor tie" --logit wig --logit lipstick --logit su
 others=()
 for class in $(seq 20 40 940); do others+=(--logit "$class"); done
 
-train "8 scores" "${gender[@]}" "${worn[@]}" --steps 400 --lam 0.03
-train "Race" --sensitive race --steps 300 --batch-size 21 --lam 0.03
-train "Women only" "${gender[@]}" --only Female --steps 250
-train "32 scores" "${gender[@]}" "${worn[@]}" "${others[@]}" --steps 250 --lam 0.03
+train "8 scores" "${gender[@]}" "${worn[@]}" --steps 700 --lam 0.03
+train "Race" --sensitive race --steps 400 --batch-size 21 --lam 0.03
+train "Women only" "${gender[@]}" --only Female --steps 300
+train "32 scores" "${gender[@]}" "${worn[@]}" "${others[@]}" --steps 300 --lam 0.03

@@ -58,6 +58,8 @@ class Batches:
     preprocessing: Preprocessing
     positions: Positions
     through_transit: bool
+    large_from: int
+    """The first step whose photos may pass for large ones."""
     seed: int
 
     def load(self, step: int) -> Batch:
@@ -73,7 +75,7 @@ class Batches:
         placements = self.positions.place(draws, Box(0, 0, side, side))
 
         views = [Photo.open(self.labels.photos[row]).view(self.preprocessing) for row in rows]
-        transit = Transit.draw(rng) if self.through_transit else None
+        transit = Transit.draw(rng, step >= self.large_from) if self.through_transit else None
         if transit:
             views = [transit.edit_view(view) for view in views]
             placements = transit.move(placements, side)

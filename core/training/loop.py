@@ -26,6 +26,8 @@ from briarpatch.training.step import Stepper
 
 # Reading the gap and saving both wait for the device, so neither happens on every step.
 STEPS_PER_REPORT = 20
+# A disc that meets large photos from the start comes to rely on fine colour, which JPEG removes.
+SMALL_PHOTOS_ONLY = 0.6
 
 
 def fit(problem: Problem, settings: Settings, checkpoint_path: Path | None = None) -> nn.Module:
@@ -81,6 +83,7 @@ def set_up(problem: Problem, settings: Settings) -> tuple[Stepper, Batches]:
         preprocessing=problem.encoder.preprocessing,
         positions=settings.positions,
         through_transit=adaptive,
+        large_from=round(SMALL_PHOTOS_ONLY * settings.steps),
         seed=settings.seed,
     )
     return Stepper(problem, generator, objective, settings), batches

@@ -31,9 +31,11 @@ class Transit:
     recompress: bool
     quality: int
     """The disc's JPEG quality, and the view's too if it is recompressed."""
+    large: bool = False
+    """Whether the photo is so large that JPEG's losses vanish when it is shrunk to the view."""
 
     @classmethod
-    def draw(cls, rng: np.random.Generator) -> Self:
+    def draw(cls, rng: np.random.Generator, may_be_large: bool) -> Self:
         mirror, crop, shrink, recompress = (rng.random(4) < [0.3, 0.25, 0.2, 0.25]).tolist()
         return cls(
             mirror=mirror,
@@ -41,6 +43,7 @@ class Transit:
             shrink=rng.uniform(*SHRINKS) if shrink else 1,
             recompress=recompress,
             quality=int(rng.integers(*(RECOMPRESSED_QUALITIES if recompress else SAVED_QUALITIES))),
+            large=may_be_large and not recompress and rng.random() < 0.6,
         )
 
     def move(self, placements: Floats, size: int) -> Floats:
@@ -71,9 +74,10 @@ class Transit:
         """`diameter` is in pixels of the view, which is about where JPEG's blocks fall."""
         if self.mirror:
             discs = discs.flip(-1)
-        size = 16 * max(1, int(np.ceil(diameter / 16)))
-        discs = jpeg(functional.interpolate(discs, size, mode="bilinear"), self.quality)
-        if self.shrink != 1:
+        if not self.large:
+            size = 16 * max(1, int(np.ceil(diameter / 16)))
+            discs = jpeg(functional.interpolate(discs, size, mode="bilinear"), self.quality)
+        if self.large or self.shrink != 1:
             small = round(diameter * self.shrink) + 1
             discs = functional.interpolate(discs, small, mode="bicubic", antialias=True).clamp(0, 1)
         return discs

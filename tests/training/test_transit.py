@@ -44,3 +44,10 @@ def test_editing_view_and_disc_apart_equals_editing_the_painted_view(edit):
         torch.from_numpy(transit.move(placements, 96)),
     )
     assert torch.dist(apart, together) < 0.15 * torch.dist(painted, together)
+
+
+def test_a_large_photo_keeps_the_fine_colour_that_jpeg_takes_from_a_small_one():
+    disc = torch.zeros(1, 3, 48, 48)
+    disc[:, 0, :, ::2], disc[:, 2, :, 1::2] = 1, 1
+    small, large = (replace(UNEDITED, large=x).edit_discs(disc, 47, JPEG) for x in (False, True))
+    assert torch.dist(large, disc) < 0.1 * torch.dist(small, disc)
