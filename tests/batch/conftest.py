@@ -12,7 +12,13 @@ from PIL import Image
 from briarpatch.batch import Batch, Settings, open_engine
 from briarpatch.patch import Patch
 
-MAIN = "import sys; from briarpatch.cli.main import main; sys.exit(main())"
+# A shell's background job inherits an ignored SIGINT, and Python would keep ignoring it.
+MAIN = """
+import signal, sys
+from briarpatch.cli.main import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.exit(main())
+"""
 
 
 @pytest.fixture
