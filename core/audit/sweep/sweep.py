@@ -48,6 +48,7 @@ class Sweep:
             schedule.finish_here(self.runs, self.pending)
 
     def report(self, folder: Path) -> Findings:
+        print("Fitting the vendors for the report.", file=sys.stderr)
         with threadpool_limits(1):
             findings = self._measure()
         page.write(folder, findings)
