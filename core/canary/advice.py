@@ -7,6 +7,7 @@ from briarpatch.canary.findings import Outcome, Training, Verdict
 VACUOUS_EPSILON = 20.0
 """Odds may grow e^ε-fold, which from here on rules nothing out."""
 POOR_QUALITY = 60
+FEW_VALID = 0.9
 
 
 def recommend(outcomes: Mapping[str, Outcome]) -> str | None:
@@ -54,6 +55,8 @@ def warnings(outcomes: Mapping[str, Outcome], training: Training) -> Iterator[st
                 f"{title}: ε is {epsilon.row:.2f} for a row, but vacuous for a person with "
                 f"{training.largest_person_rows:,} rows."
             )
+        if outcome.valid_share < FEW_VALID:
+            yield f"{title}: only {outcome.valid_share:.1%} of its rows are valid."
         if replays.rows < replays.trials * training.rows_per_trial:
             yield (
                 f"{title}: the filters kept {outcome.kept_share:.1%} of the rows, so a trial has "
