@@ -157,6 +157,9 @@ def test_a_visitor_downloads_under_45_mb_from_one_host(page, site):
 
 
 def test_the_keyboard_reaches_the_picker_and_the_example(page):
+    # Playwright starts to intercept choosers in the background, and a key press can overtake that.
+    page.on("filechooser", lambda _: None)
+    page.locator("#choose").click(trial=True)
     page.locator("#choose").focus()
     with page.expect_file_chooser() as opened:
         page.keyboard.press("Enter")
