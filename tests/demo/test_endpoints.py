@@ -127,4 +127,5 @@ def test_a_given_patch_is_the_default_and_stopping_deletes_everything(
         assert server.files()
     client.close()
     assert server.process.returncode == 0
-    assert not server.files()
+    left = {path.relative_to(server.temp).as_posix() for path in server.temp.rglob("*")}
+    assert left <= {"gradio", "gradio/vibe_edit_history"}  # two empty folders that Gradio makes

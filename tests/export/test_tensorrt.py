@@ -14,6 +14,7 @@ if not (find_spec("tensorrt") or find_spec("tensorrt_rtx")):
 
 from briarpatch.backends import cuda, tensorrt
 
+ENGINE_MAGIC = (b"ftrt", b"vtrt")  # of tensorrt, and of tensorrt-rtx
 NO_GPU = cuda.why_no_gpu()
 needs_gpu = pytest.mark.skipif(bool(NO_GPU), reason=f"needs a GPU: {NO_GPU}")
 needs_builder = pytest.mark.skipif(
@@ -34,13 +35,13 @@ def test_an_engine_is_built(options, tiny_patch, tiny_labels, tmp_path, capsys):
     words = [word.format(patch=tiny_patch, photos=tiny_labels.parent) for word in options.split()]
     engine = tmp_path / "patch.engine"
     assert main(["export", "--format", "tensorrt", "-o", str(engine), *words]) == 0
-    assert engine.read_bytes()[1:4] == b"trt"
+    assert engine.read_bytes().startswith(ENGINE_MAGIC)
     assert ("was not run" if NO_GPU else "The engine agrees") in capsys.readouterr().out
 
 
 @needs_builder
 def test_the_backends_encoder_is_built(tiny_patch):
-    assert tensorrt.build_encoder(Patch.load(tiny_patch))[1:4] == b"trt"
+    assert tensorrt.build_encoder(Patch.load(tiny_patch)).startswith(ENGINE_MAGIC)
 
 
 @needs_builder
