@@ -26,7 +26,7 @@ from briarpatch.training.step import Stepper
 
 # Reading the gap and saving both wait for the device, so neither happens on every step.
 STEPS_PER_REPORT = 20
-# A disc that meets large photos from the start comes to rely on fine colour, which JPEG removes.
+# This share of the steps comes first: large photos from the start gave a weaker disc.
 SMALL_PHOTOS_ONLY = 0.6
 
 
