@@ -47,7 +47,8 @@ def quantise(
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(folded, source)
-        logging.disable(logging.WARNING)  # it advises on the root logger
+        # It advises on the root logger, which would then print for the rest of the program.
+        logging.getLogger().addHandler(deaf := logging.NullHandler())
         try:
             quantization.quantize_static(
                 source,
@@ -66,7 +67,7 @@ def quantise(
                 },
             )
         finally:
-            logging.disable(logging.NOTSET)
+            logging.getLogger().removeHandler(deaf)
         quantised = onnx.load(target)
     quantised.graph.name = "fast_encoder"
     del quantised.graph.value_info[:]
