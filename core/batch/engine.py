@@ -13,6 +13,8 @@ LOOPBACK = "127.0.0.1"
 WAIT_FOR_WORKERS = 120
 # A terminal sends Ctrl-C to the workers too, but it is for this process to stop them.
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+# They share its terminal as well, where their progress bars would overwrite each other.
+DRAW_NO_BARS = "import os, sys\nsys.stderr = open(os.devnull, 'w', encoding='utf-8')\n"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def _dask(address: str, workers: int | None) -> Iterator[Engine]:
                 # Even without a dashboard the scheduler serves HTTP, by default on port 8787.
                 scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
                 silence_logs=logging.CRITICAL,
-                preload=[IGNORE_CTRL_C],
+                preload=[IGNORE_CTRL_C, DRAW_NO_BARS],
             )
             address = stack.enter_context(cluster).scheduler_address
         try:

@@ -42,7 +42,7 @@ def test_both_methods_stand_beside_the_references(swept):
     assert all((out / "runs" / name).is_file() for name in adaptive["patches"])
 
 
-def test_it_resumes_on_a_cluster_and_redoes_only_what_is_missing(sweep, swept, tmp_path, capsys):
+def test_it_resumes_on_a_cluster_and_redoes_only_what_is_missing(sweep, swept, tmp_path, capfd):
     pytest.importorskip("distributed")
     out, report = shutil.copytree(swept[0], tmp_path / "out"), swept[1]
     for path in list(out.glob("runs/universal-lam0-seed1-*")):
@@ -50,7 +50,10 @@ def test_it_resumes_on_a_cluster_and_redoes_only_what_is_missing(sweep, swept, t
     kept = {path: path.stat().st_mtime_ns for path in out.glob("runs/*")}
 
     resumed = sweep(out, "--cluster", "local", "--workers", "1")
-    assert "3 of 4 runs are finished. The rest should take about" in capsys.readouterr().err
+    news = capfd.readouterr().err
+    assert "3 of 4 runs are finished. The rest should take about" in news
+    assert "Finished 1 of 1: universal, λ = 0, seed 1" in news
+    assert "Training" not in news, "a worker drew its progress bar"
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert resumed["methods"]["adaptive"] == report["methods"]["adaptive"]
     again, before = (r["methods"]["universal"]["levels"][0]["figures"] for r in (resumed, report))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from datetime import timedelta
-from itertools import islice
+from itertools import count, islice
 
 from briarpatch.audit.sweep.runs import Runs
 from briarpatch.batch import open_engine
@@ -37,6 +37,7 @@ def finish_on_cluster(
     """Each task carries the prepared problem, so no more are sent than can run."""
     waiting, runs = iter(pending), replace(runs, threads=1)
     in_flight: dict[Future[None], Settings] = {}
+    numbers = count(1)
     with open_engine(cluster, workers) as engine, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         lost = engine.task_lost + engine.connection_lost
@@ -48,7 +49,8 @@ def finish_on_cluster(
                     return
                 for future in wait(in_flight, return_when=FIRST_COMPLETED).done:
                     future.result()
-                    print(f"Finished: {_name(in_flight.pop(future))}", file=sys.stderr)
+                    name = _name(in_flight.pop(future))
+                    print(f"Finished {next(numbers)} of {len(pending)}: {name}", file=sys.stderr)
         except lost as error:
             raise BriarPatchError(
                 f"{cluster}: a run was lost with its worker or the connection. "
