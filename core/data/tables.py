@@ -14,6 +14,8 @@ from briarpatch.files import write_atomically
 
 DELIMITERS = ",;\t|"
 LINES_TO_INSPECT = 30
+CLOSING_FENCE = "```"
+"""Ends a table that a language model wrote. The opening fence passes for a title."""
 
 Cells = tuple[str, ...]
 
@@ -123,7 +125,8 @@ def _csv_rows(text: str, delimiter: str) -> list[Row]:
     # A space after the delimiter belongs to the value, unless the header has them too.
     titles = opening[start].cells[1:] if opening else []
     padded = bool(titles) and all(title.startswith(" ") for title in titles)
-    return list(rows(padded, strict=True))[start:]
+    body = list(rows(padded, strict=True))[start:]
+    return body[:-1] if body and body[-1].cells == [CLOSING_FENCE] else body
 
 
 def _is_title(cells: list[str]) -> bool:

@@ -3,6 +3,7 @@ import pytest
 
 from briarpatch import BriarPatchError
 from briarpatch.data.labels import read_labels
+from briarpatch.data.tables import read_table
 
 COUNT = 24
 ROWS = [[f"{row}.jpg", ["Female", "Male"][row % 2], str(row // 2 % 2)] for row in range(COUNT)]
@@ -58,6 +59,12 @@ def test_files_as_people_save_them(read, text):
     assert labels.group_names == ["Female", "Male"]
     assert labels.groups.tolist() == [0, 1] * 12
     assert labels.tasks[:, 0].tolist() == [0, 0, 1, 1] * 6
+
+
+def test_markdown_fences_are_not_rows(tmp_path):
+    (tmp_path / "pasted.csv").write_text(f"```csv\n{CLEAN}```\n", encoding="utf-8")
+    table = read_table(tmp_path / "pasted.csv")
+    assert (table.header, [row.cells for row in table.rows]) == (HEADER, ROWS)
 
 
 def test_celeba_as_published(read):
