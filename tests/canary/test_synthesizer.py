@@ -51,6 +51,13 @@ def test_filters_stop_copies_and_void_epsilon(report):
     assert (filtered["replays"]["copied_share"], filtered["epsilon"]) == (0, None)
 
 
+def test_only_a_setting_with_few_valid_rows_is_warned_of(report):
+    vanilla, noisy = report["settings"]["vanilla"], report["settings"]["noisy"]
+    warnings = [warning for warning in report["warnings"] if "are valid" in warning]
+    assert f"{noisy['title']}: only {noisy['valid_share']:.1%} of its rows are valid." in warnings
+    assert not any(warning.startswith(vanilla["title"]) for warning in warnings)
+
+
 def test_the_synthetic_table_has_real_and_invented_values(experiment, accounts):
     table, real = read_table(experiment / "synthetic-vanilla.csv"), {row[0] for row in accounts}
     assert (table.header, len(table.rows)) == (list(accounts[0]), 1500)
