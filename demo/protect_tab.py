@@ -23,6 +23,7 @@ from briarpatch.protecting.placing import Point
 
 HEIGHT = 420
 SEEDS = 10_000
+EMPTY_LABEL = "Your photo"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class ProtectTab:
         with gr.Row():
             with gr.Column():
                 self._photo = gr.Image(
-                    label="Your photo",
+                    label=EMPTY_LABEL,
                     placeholder="Drop or paste a photo here, or click to choose one",
                     buttons=[],
                     height=HEIGHT,
@@ -87,7 +88,9 @@ class ProtectTab:
         # Without preprocessing, Gradio neither opens nor converts the file.
         chooser.upload(self._open, [chooser, *options], preprocess=False, **each)
         # A webcam's photo is announced by `change` alone, which our own previews set off too.
-        self._photo.change(self._open_if_new, [self._photo, *options], preprocess=False, **each)
+        self._photo.change(
+            self._follow_picture, [self._photo, self._scene, *options], preprocess=False, **each
+        )
         self._photo.clear(self._welcome, **each)
         example.click(self._open_example, options, **each)
         self._photo.select(self._aim, **on_scene)
@@ -102,15 +105,23 @@ class ProtectTab:
     def _open(self, file: dict[str, Any], patch: str, avoid: bool, request: gr.Request) -> Updates:
         return self._show(Scene(file["path"]), patch, avoid, request)
 
-    def _open_if_new(
-        self, file: dict[str, Any] | None, patch: str, avoid: bool, request: gr.Request
+    def _follow_picture(
+        self,
+        file: dict[str, Any] | None,
+        scene: Scene | None,
+        patch: str,
+        avoid: bool,
+        request: gr.Request,
     ) -> Updates:
         if file and self._visits.is_upload(file["path"]):
             return self._open(file, patch, avoid, request)
+        if file and scene is None:  # a preview that was still being drawn when it was removed
+            return {self._photo: None}
         return {self._text: gr.skip()}
 
     def _welcome(self) -> Updates:
-        return self._cleared(render("welcome"))
+        """The browser has emptied the picture, and the next photo may be on its way into it."""
+        return self._cleared(render("welcome")) | {self._photo: gr.update(label=EMPTY_LABEL)}
 
     def _open_example(self, patch: str, avoid: bool, request: gr.Request) -> Updates:
         return self._show(Scene(None), patch, avoid, request)
@@ -192,7 +203,7 @@ class ProtectTab:
     def _cleared(self, text: str) -> Updates:
         return {
             self._scene: None,
-            self._photo: gr.update(value=None, label="Your photo"),
+            self._photo: gr.update(value=None, label=EMPTY_LABEL),
             self._slider: None,
             self._shuffle: gr.update(interactive=False),
             self._download: gr.update(value=None, interactive=False),

@@ -3,6 +3,7 @@ import io
 import re
 import shlex
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import clips
@@ -65,6 +66,18 @@ def press(page, name):
         if target.evaluate("button => button === document.activeElement"):
             return page.keyboard.press("Enter")
     return pytest.fail(f"the keyboard does not reach {name}")
+
+
+@contextmanager
+def busy_server(page):
+    """The page's events reach the server only when the block ends, in their order."""
+    held = []
+    page.route("**/queue/join*", lambda route: held.append(route))
+    yield
+    while held:
+        route = held.pop(0)
+        route.fulfill(response=route.fetch())
+    page.unroute("**/queue/join*")
 
 
 def test_a_population_comes_first_and_a_keyboard_leads_to_a_download(visit, tmp_path):
@@ -139,6 +152,28 @@ def test_the_protect_tab(visit, protected, tmp_path):
     expect(readings).to_contain_text("so its guess means little")
     expect(readings).to_contain_text("After cropping")
     expect(readings).to_contain_text("No face was found")
+
+
+def test_a_late_answer_neither_drops_the_next_photo_nor_brings_back_the_last(visit, tmp_path):
+    page = visit()
+    readings, picture = page.locator("#readings"), page.locator("#photo img")
+    remove = page.get_by_role("button", name="Remove Image").first
+    Image.radial_gradient("L").save(tmp_path / "next.png")
+    page.get_by_role("button", name="Try the example").click()
+    expect(readings).to_contain_text("no guess about her")
+
+    with busy_server(page):
+        remove.click()
+        upload(page, "#photo", tmp_path / "next.png")
+        expect(picture).to_have_attribute("src", re.compile("next.png"))
+    expect(readings).to_contain_text("The download is next.png")
+
+    with busy_server(page):
+        with page.expect_request("**/queue/join*"):
+            page.get_by_role("button", name="Move at random").click()
+        remove.click()
+    expect(readings).to_contain_text("Add a photo to see")
+    expect(picture).to_have_count(0)
 
 
 def test_a_clip_comes_back_with_a_disc_on_every_frame(visit, tmp_path):
