@@ -13,7 +13,7 @@ from shared import FAIRFACE, skip_without_data
 from timing import duration, print_header, print_row
 from transformers import AutoImageProcessor, AutoModel
 
-from briarpatch import audit_patch
+from briarpatch import BriarPatchError, audit_patch
 from briarpatch.audit.options import COSTLY_SHARE
 from briarpatch.patch import Patch
 
@@ -74,7 +74,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         photos = first_rows(args.photos, labels := Path(folder, "labels.csv"))
         one_pass = seconds_for_one_pass(photos, encoder)
-        ours, encoding = seconds_to_audit(labels, len(photos), args.patch)
+        try:
+            ours, encoding = seconds_to_audit(labels, len(photos), args.patch)
+        except BriarPatchError as error:  # such as too few photos of one race
+            parser.error(str(error))
     print_header("Photos", "The audit", "Of which encoding", "One pass", "The audit, in passes")
     times = map(duration, (ours, encoding, one_pass))
     print_row(f"{len(photos):,}", *times, f"{ours / one_pass:.1f}")
