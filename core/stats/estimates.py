@@ -60,6 +60,15 @@ def auc(
     return ratio(wins, pairs)
 
 
+def widened(draws: Draws) -> Draws:
+    """For a cross-validated AUC, whose resamples alone give too narrow an interval.
+
+    A photo is scored in one fold and teaches the vendors of the others. Resampling sees only the
+    first of those parts, and near chance the second adds as much variance again.
+    """
+    return np.asarray(draws[0] + np.sqrt(2) * (draws - draws[0])).clip(0, 1)
+
+
 def folded(draws: Draws) -> Draws:
     """An inverted score tells as much as an upright one."""
     return np.asarray(CHANCE + np.abs(draws - CHANCE))

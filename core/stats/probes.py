@@ -20,7 +20,7 @@ from sklearn.svm import SVC
 
 from briarpatch.arrays import Floats, Indices
 from briarpatch.stats.cohort import Cohort
-from briarpatch.stats.estimates import Draws, Numbers, auc, folded
+from briarpatch.stats.estimates import Draws, Numbers, auc, folded, widened
 
 FEW_SCORES = 16
 """Up to this many inputs, the penalty of a linear vendor hardly matters."""
@@ -137,6 +137,11 @@ def probe_auc(cohort: Cohort, copies: Iterable[Numbers]) -> Draws:
 
     It is not folded: under chance, such a probe learnt only noise.
     """
+    return widened(paired_probe_auc(cohort, copies))
+
+
+def paired_probe_auc(cohort: Cohort, copies: Iterable[Numbers]) -> Draws:
+    """The same for a difference between probes that learnt from the same photos, and err alike."""
     return np.asarray(np.fmax.reduce(auc_by_group(cohort, copies, cohort.folds)))
 
 

@@ -155,6 +155,13 @@ def test_whitening_finds_a_gap_that_is_merely_small():
     assert dict(stronger(referee(), scores))["whitened"].patched.value > 0.9
 
 
+def test_the_learning_curve_ends_at_the_linear_vendors_figure_over_all_placements():
+    scores = Signal(CLEAN, np.stack([noise(1), SIGNAL + noise(2)]))
+    points = measure_learning_curve(referee(), scores).points
+    assert points[-1].patched == linear(referee(), scores).patched
+    assert all(0.65 < point.patched.value < 0.8 for point in points)
+
+
 def test_a_faint_signal_takes_many_photos_and_none_gives_no_rise():
     wide = np.random.default_rng(0).normal(size=(COUNT, 100)).astype(np.float32)
     scores = Signal(wide, (wide + 0.13 * GROUPS[:, None]).astype(np.float32)[None])

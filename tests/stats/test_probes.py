@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from briarpatch.stats.cohort import Cohort
+from briarpatch.stats.estimates import Estimate
 from briarpatch.stats.probes import CANDIDATES, Probe
 from briarpatch.stats.vendors import retrained_auc
 
@@ -50,3 +51,10 @@ def test_a_non_linear_probe_sees_what_no_line_separates(name):
 def test_a_constant_gives_chance(name):
     cohort = Cohort.of_strangers(np.arange(60) % 3)
     assert Probe(cohort, name, np.ones((60, 20), np.float32)).auc[0] == pytest.approx(0.5, abs=0.06)
+
+
+def test_a_retrained_vendors_interval_holds_chance_as_often_as_it_claims():
+    rng, cohort = np.random.default_rng(0), Cohort.of_strangers(np.arange(200) % 2)
+    samples = rng.normal(size=(200, 200, 8))
+    estimates = [Estimate.of(Probe(cohort, "linear", scores).auc) for scores in samples]
+    assert 0.92 < np.mean([each.low < 0.5 < each.high for each in estimates]) < 0.99

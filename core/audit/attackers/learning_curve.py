@@ -6,9 +6,9 @@ from briarpatch.arrays import Floats, Indices
 from briarpatch.audit.attackers.referee import Referee
 from briarpatch.audit.findings import CurvePoint, LearningCurve
 from briarpatch.audit.observation import Signal
-from briarpatch.stats.cohort import FOLDS, Cohort
-from briarpatch.stats.estimates import Draws, Estimate
-from briarpatch.stats.probes import Probe
+from briarpatch.stats.cohort import FOLDS
+from briarpatch.stats.estimates import Draws, Estimate, Numbers, widened
+from briarpatch.stats.probes import Probe, paired_probe_auc
 
 FEWEST_LABELLED = 25
 MOST_HALVINGS = 5
@@ -16,20 +16,28 @@ MOST_HALVINGS = 5
 
 def measure_learning_curve(referee: Referee, scores: Signal) -> LearningCurve:
     """Every vendor is scored on all the photos. The last one is the audit's own."""
-    cohort, both = referee.cohort, (scores.clean, scores.patched[0])
+    cohort = referee.cohort
     most = round(np.mean([len(rows) for rows, _ in cohort.splits()]))
     fewest = max(FEWEST_LABELLED, FOLDS * len(cohort.sizes))
     counts = [most >> times for times in range(MOST_HALVINGS, 0, -1) if most >> times >= fewest]
-    aucs = {count: [_auc_from(count, cohort, each) for each in both] for count in counts}
-    aucs[most] = [referee.auc("linear", [each]) for each in both]
 
-    points = [CurvePoint(count, *map(Estimate.of, pair)) for count, pair in aucs.items()]
-    gain = Estimate.of(aucs[most][1] - aucs[counts[-1]][1]) if counts else None
-    return LearningCurve(points, gain)
+    def logits(count: int, copy: Floats) -> Numbers:
+        def labelled(rows: Indices) -> Indices:
+            return rows[cohort.take(rows).sample(count)]
 
+        if count == most:
+            return referee.logits("linear", copy)
+        return Probe(cohort, "linear", copy, labelled).logits
 
-def _auc_from(count: int, cohort: Cohort, scores: Floats) -> Draws:
-    def labelled(rows: Indices) -> Indices:
-        return rows[cohort.take(rows).sample(count)]
+    def aucs(copies: Floats) -> list[Draws]:
+        return [
+            paired_probe_auc(cohort, [logits(count, copy) for copy in copies])
+            for count in (*counts, most)
+        ]
 
-    return Probe(cohort, "linear", scores, labelled).auc
+    clean, patched = aucs(scores.clean[None]), aucs(scores.patched)
+    points = [
+        CurvePoint(count, Estimate.of(widened(before)), Estimate.of(widened(after)))
+        for count, before, after in zip((*counts, most), clean, patched, strict=True)
+    ]
+    return LearningCurve(points, Estimate.of(patched[-1] - patched[-2]) if counts else None)

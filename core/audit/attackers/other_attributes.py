@@ -12,7 +12,7 @@ from briarpatch.audit.findings import Change, OtherAttribute, OtherGroup
 from briarpatch.audit.observation import Signal
 from briarpatch.patch import Card
 from briarpatch.stats.cohort import Cohort
-from briarpatch.stats.estimates import Estimate, auc, average_precision
+from briarpatch.stats.estimates import Estimate, auc, average_precision, widened
 from briarpatch.tables.labels import Labels
 
 
@@ -50,9 +50,9 @@ class OtherColumn:
 
         def measure(copies: Floats) -> tuple[Estimate, Estimate]:
             logits = [referee.logits("linear", copy)[:, group] for copy in copies]
-            aucs = [auc(weights, members, each, cohort.folds) for each in logits]
-            precisions = [average_precision(weights, truth, each) for each in logits]
-            return Estimate.of(np.mean(aucs, axis=0)), Estimate.of(np.mean(precisions, axis=0))
+            told = np.mean([auc(weights, members, each, cohort.folds) for each in logits], axis=0)
+            kept = np.mean([average_precision(weights, truth, each) for each in logits], axis=0)
+            return Estimate.of(widened(told)), Estimate.of(kept)
 
         aucs, precisions = zip(measure(seen.clean[None]), measure(seen.patched), strict=True)
         return OtherGroup(int(members.sum()), Change(*aucs), Change(*precisions))
