@@ -6,7 +6,7 @@ from briarpatch.arrays import Floats, Indices
 from briarpatch.audit.attackers.referee import Referee
 from briarpatch.audit.findings import CurvePoint, LearningCurve
 from briarpatch.audit.observation import Signal
-from briarpatch.stats.cohort import FOLDS
+from briarpatch.stats.cohort import FOLDS, Cohort
 from briarpatch.stats.estimates import Draws, Estimate, Numbers, widened
 from briarpatch.stats.probes import Probe, paired_probe_auc
 
@@ -21,19 +21,10 @@ def measure_learning_curve(referee: Referee, scores: Signal) -> LearningCurve:
     fewest = max(FEWEST_LABELLED, FOLDS * len(cohort.sizes))
     counts = [most >> times for times in range(MOST_HALVINGS, 0, -1) if most >> times >= fewest]
 
-    def logits(count: int, copy: Floats) -> Numbers:
-        def labelled(rows: Indices) -> Indices:
-            return rows[cohort.take(rows).sample(count)]
-
-        if count == most:
-            return referee.logits("linear", copy)
-        return Probe(cohort, "linear", copy, labelled).logits
-
     def aucs(copies: Floats) -> list[Draws]:
-        return [
-            paired_probe_auc(cohort, [logits(count, copy) for copy in copies])
-            for count in (*counts, most)
-        ]
+        vendors = [[_logits_from(count, cohort, copy) for copy in copies] for count in counts]
+        vendors.append([referee.logits("linear", copy) for copy in copies])
+        return [paired_probe_auc(cohort, logits) for logits in vendors]
 
     clean, patched = aucs(scores.clean[None]), aucs(scores.patched)
     points = [
@@ -41,3 +32,10 @@ def measure_learning_curve(referee: Referee, scores: Signal) -> LearningCurve:
         for count, before, after in zip((*counts, most), clean, patched, strict=True)
     ]
     return LearningCurve(points, Estimate.of(patched[-1] - patched[-2]) if counts else None)
+
+
+def _logits_from(count: int, cohort: Cohort, scores: Floats) -> Numbers:
+    def labelled(rows: Indices) -> Indices:
+        return rows[cohort.take(rows).sample(count)]
+
+    return Probe(cohort, "linear", scores, labelled).logits
