@@ -14,7 +14,7 @@ from briarpatch.cli.wording import with_flags
 from briarpatch.errors import BriarPatchError
 
 if TYPE_CHECKING:
-    from briarpatch.collections.checking import CheckedFile
+    from briarpatch.collections.check.api import CheckedFile
     from briarpatch.patch import Card
     from briarpatch.protecting.inspection import Finding
 
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         raise BriarPatchError("Name a photo to check, or pass --example.")
 
     from briarpatch.cli.bars import print_line, warn
-    from briarpatch.collections.checking import check_files
+    from briarpatch.collections.check.api import check_files
     from briarpatch.collections.folders import is_url
     from briarpatch.collections.results import FileKind
     from briarpatch.patch import Patch

@@ -96,8 +96,8 @@ def run(args: argparse.Namespace) -> int:
 
     from briarpatch.cli.bars import warn
     from briarpatch.cli.tally import BatchTally
-    from briarpatch.collections.api import protect_files
     from briarpatch.collections.folders import BatchStoppedError
+    from briarpatch.collections.protect.api import protect_files
     from briarpatch.collections.results import Status
     from briarpatch.patch import Patch
     from briarpatch.photos import example_path

@@ -7,8 +7,8 @@ from typing import Self
 
 from briarpatch.cli.bars import Bars, print_line, warn
 from briarpatch.cli.wording import with_flags
-from briarpatch.collections.claiming import REPLACED
-from briarpatch.collections.protecting import ProtectTask
+from briarpatch.collections.outputs.claiming import REPLACED
+from briarpatch.collections.protect.task import ProtectTask
 from briarpatch.collections.results import BatchReport, FileKind, FileResult, Status
 from briarpatch.progress import Progress
 from briarpatch.protecting.faces import COVERS_A_BOX

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import briarpatch
-from briarpatch.collections import protecting
+from briarpatch.collections.protect import task
 from briarpatch.collections.results import Status
 from briarpatch.errors import BriarPatchError
 
@@ -46,7 +46,7 @@ def test_of_two_runs_at_once_each_written_photo_is_there(
         protect([folder], folder.with_suffix(".alone"))
     if earlier_outputs:
         protect([folders[0]], out, seed=1)
-    both_have_looked, paint, met = threading.Barrier(2), protecting.paint_file, set()
+    both_have_looked, paint, met = threading.Barrier(2), task.paint_file, set()
 
     def paint_in_step(content, name, *arguments):
         if name not in met and (flag == "overwrite" or not earlier_outputs):
@@ -54,7 +54,7 @@ def test_of_two_runs_at_once_each_written_photo_is_there(
             both_have_looked.wait(30)
         return paint(content, name, *arguments)
 
-    monkeypatch.setattr(protecting, "paint_file", paint_in_step)
+    monkeypatch.setattr(task, "paint_file", paint_in_step)
     options = {"workers": 1} | ({flag: True} if flag else {})
     with ThreadPoolExecutor(2) as executor:
         runs = list(executor.map(lambda folder: protect([folder], out, **options), folders))
@@ -125,14 +125,14 @@ def test_hidden_and_system_entries_are_taken_only_on_request(
 
 @pytest.mark.parametrize("fault", [ZeroDivisionError, MemoryError, RecursionError])
 def test_no_one_photo_ends_a_batch(fault, album, out, protect, monkeypatch):
-    paint = protecting.paint_file
+    paint = task.paint_file
 
     def stumble(content, name, *arguments):
         if name.endswith("1.jpg"):
             raise fault
         return paint(content, name, *arguments)
 
-    monkeypatch.setattr(protecting, "paint_file", stumble)
+    monkeypatch.setattr(task, "paint_file", stumble)
     first, second, third = protect([album(3)], out)
     assert first.status is third.status is Status.WRITTEN
     assert second.error.startswith(f"{second.input}: ")

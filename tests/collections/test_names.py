@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from briarpatch.collections import naming
+from briarpatch.collections.outputs import naming
 from briarpatch.collections.results import Status
 from briarpatch.errors import BriarPatchError
 

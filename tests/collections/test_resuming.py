@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from briarpatch.collections import api, dispatch, worker
 from briarpatch.collections.folders import BatchStoppedError
-from briarpatch.collections.pool import Pool
+from briarpatch.collections.protect import api
 from briarpatch.collections.results import Status
+from briarpatch.collections.workers import dispatch, worker
+from briarpatch.collections.workers.pool import Pool
 from briarpatch.files import PARTIAL_SUFFIX
 from briarpatch.patch import Patch
 

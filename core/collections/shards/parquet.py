@@ -10,7 +10,8 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from briarpatch.collections import naming, video
+from briarpatch.collections import video
+from briarpatch.collections.outputs import naming
 from briarpatch.collections.shards.samples import Member, Sample
 from briarpatch.errors import PhotoError
 from briarpatch.photos import formats

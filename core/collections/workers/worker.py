@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from briarpatch.collections.folders import BatchStoppedError
-from briarpatch.collections.tether import Tether
+from briarpatch.collections.workers.tether import Tether
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch
 from briarpatch.patch.backends import Backend

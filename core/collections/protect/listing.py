@@ -5,12 +5,13 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from briarpatch.collections import naming, shards
+from briarpatch.collections import shards
 from briarpatch.collections.folders import Folder
-from briarpatch.collections.labels_file import LabelsFile, with_labelled
+from briarpatch.collections.inputs.files import InputFile, find_files
+from briarpatch.collections.inputs.labels_file import LabelsFile, with_labelled
+from briarpatch.collections.inputs.sidecars import named_after_their_photos, with_sidecars
+from briarpatch.collections.outputs import naming
 from briarpatch.collections.results import FileResult, Status
-from briarpatch.collections.sidecars import named_after_their_photos, with_sidecars
-from briarpatch.collections.sources import Source, find_sources
 from briarpatch.errors import BriarPatchError
 from briarpatch.progress import announce, track
 from briarpatch.protecting.boxes import BoxFile
@@ -19,7 +20,7 @@ from briarpatch.protecting.boxes import BoxFile
 class Job(NamedTuple):
     """One input file, with the names in the output folder that no other job can use."""
 
-    source: Source
+    source: InputFile
     output_name: str
     converted_stem: str
     """Takes a new suffix if the photo changes format."""
@@ -60,7 +61,7 @@ class Listing:
         self._out, self._out_identity, self._out_was_skipped = out, out.identity(), False
 
         tables: dict[str, LabelsFile] = {}
-        found = find_sources(locations, include_hidden, self._may_enter, self._check_folder)
+        found = find_files(locations, include_hidden, self._may_enter, self._check_folder)
         found = with_labelled(found, images, tables)
         found = with_sidecars(found) if sidecars else found
         sources = self._distinct(track(found, "Listing", None, "files"))
@@ -91,8 +92,8 @@ class Listing:
         if outputs.startswith(inputs) or inputs.startswith(outputs):
             self.among_inputs.add(inputs[len(outputs) :])
 
-    def _distinct(self, sources: Iterable[Source]) -> list[Source]:
-        distinct: dict[str, Source] = {}
+    def _distinct(self, sources: Iterable[InputFile]) -> list[InputFile]:
+        distinct: dict[str, InputFile] = {}
         for source in sources:
             if source.entry.hidden:
                 self.settled.append(FileResult(source.location, Status.HIDDEN))
@@ -108,7 +109,7 @@ def _as_prefix(folder: Folder) -> str:
 
 
 def _as_jobs(
-    sources: Sequence[Source],
+    sources: Sequence[InputFile],
     names: Sequence[str],
     out: Folder,
     format: str | None,
@@ -124,7 +125,7 @@ def _as_jobs(
         yield Job(source, name, stem, off_limits, boxes and _boxes_for(source, boxes))
 
 
-def _boxes_for(source: Source, boxes: BoxFile) -> BoxFile:
+def _boxes_for(source: InputFile, boxes: BoxFile) -> BoxFile:
     """A job travels to its worker, so only a shard takes the whole file along."""
     if shards.has_shard_suffix(source.entry.name):
         return boxes

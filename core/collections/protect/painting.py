@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from briarpatch.collections.options import ProtectOptions
+from briarpatch.collections.protect.options import ProtectOptions
 from briarpatch.disc.geometry import Box
 from briarpatch.photos import Photo, formats
 from briarpatch.photos.writing import JPEG_GROWTH

@@ -7,24 +7,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, cast
 
-from briarpatch.collections import naming, shards, video
-from briarpatch.collections.claiming import Destination
+from briarpatch.collections import shards, video
 from briarpatch.collections.folders import NameTakenError
-from briarpatch.collections.listing import Job
-from briarpatch.collections.options import ProtectOptions
-from briarpatch.collections.painting import boxes_of, paint_file
-from briarpatch.collections.records import (
+from briarpatch.collections.inputs.files import LARGE_FILE
+from briarpatch.collections.inputs.sidecars import may_be_copied
+from briarpatch.collections.outputs import naming
+from briarpatch.collections.outputs.claiming import Destination
+from briarpatch.collections.outputs.records import (
     Origin,
     OutputSlot,
     ShardContents,
     fingerprint,
     fingerprint_stream,
 )
+from briarpatch.collections.protect.listing import Job
+from briarpatch.collections.protect.options import ProtectOptions
+from briarpatch.collections.protect.painting import boxes_of, paint_file
 from briarpatch.collections.results import FileKind, FileResult, Status
 from briarpatch.collections.shards import Sample, Shard
-from briarpatch.collections.sidecars import may_be_copied
-from briarpatch.collections.sources import LARGE_FILE
-from briarpatch.collections.worker import Mapper, cause_of
+from briarpatch.collections.workers.worker import Mapper, cause_of
 from briarpatch.errors import PhotoError
 from briarpatch.photos import formats
 from briarpatch.progress import track

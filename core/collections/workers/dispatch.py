@@ -8,11 +8,11 @@ from dataclasses import replace
 from itertools import islice
 
 from briarpatch import progress
-from briarpatch.collections import worker
 from briarpatch.collections.folders import BatchStoppedError
-from briarpatch.collections.pool import Pool
-from briarpatch.collections.tether import Tether
-from briarpatch.collections.worker import FileTask, Item, Order, Outcome
+from briarpatch.collections.workers import worker
+from briarpatch.collections.workers.pool import Pool
+from briarpatch.collections.workers.tether import Tether
+from briarpatch.collections.workers.worker import FileTask, Item, Order, Outcome
 from briarpatch.patch import Patch
 from briarpatch.patch.backends import Backend
 from briarpatch.progress import Progress
@@ -25,7 +25,7 @@ SECONDS_BETWEEN_HEAD_COUNTS = 5
 SECONDS_BETWEEN_REPORTS = 0.2
 
 
-def load_encoder(patch: Patch, backend: Backend, pool: Pool) -> str:
+def warm_up(patch: Patch, backend: Backend, pool: Pool) -> str:
     """Load the patch on one worker, and name the provider that runs its encoder."""
     with progress.stage("Loading the encoder"):
         return pool.executor.submit(worker.load, patch, backend).result()

@@ -6,9 +6,10 @@ from functools import cache
 from posixpath import splitext
 from typing import BinaryIO, NamedTuple
 
-from briarpatch.collections import naming, shards, video
+from briarpatch.collections import shards, video
 from briarpatch.collections.folders import Entry, Folder, open_folder, split
 from briarpatch.collections.folders.interface import NO_SUCH_FILE
+from briarpatch.collections.outputs import naming
 from briarpatch.collections.results import FileKind
 from briarpatch.errors import BriarPatchError, PhotoError
 from briarpatch.photos import formats
@@ -19,7 +20,7 @@ LARGE_FILE = 16 * 2**20
 Location = str | os.PathLike[str]
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     """One input file."""
 
     folder: Folder
@@ -77,19 +78,21 @@ def as_locations(inputs: Location | Iterable[Location]) -> list[str]:
     return locations
 
 
-def find_sources(
+def find_files(
     locations: Iterable[str],
     include_hidden: bool,
     enter: Callable[[Hashable], bool] = lambda _: True,
     on_folder: Callable[[Folder], object] = lambda _: None,
-) -> Iterator[Source]:
+) -> Iterator[InputFile]:
     """`on_folder` is shown each input that is a folder, and `enter` each of its subfolders."""
     shared_folder = cache(open_folder)
     for location in locations:
         folder = open_folder(location)
         if folder.is_folder():
             on_folder(folder)
-            yield from (Source(folder, each, False) for each in folder.walk(enter, include_hidden))
+            yield from (
+                InputFile(folder, each, False) for each in folder.walk(enter, include_hidden)
+            )
         else:
             parent, name = split(location)
-            yield Source(shared_folder(parent), shared_folder(parent).entry(name), True)
+            yield InputFile(shared_folder(parent), shared_folder(parent).entry(name), True)

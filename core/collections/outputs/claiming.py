@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from briarpatch.collections import naming
 from briarpatch.collections.folders import Folder
-from briarpatch.collections.listing import Job
-from briarpatch.collections.records import Holder, Origin, OutputSlot
+from briarpatch.collections.outputs import naming
+from briarpatch.collections.outputs.records import Holder, Origin, OutputSlot
+from briarpatch.collections.protect.listing import Job
 from briarpatch.errors import PhotoError
 
 REPLACED = "replaced an earlier output, made from another file (`keep_both=True` keeps both)"

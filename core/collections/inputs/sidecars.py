@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from posixpath import join, split, splitext
 
-from briarpatch.collections import naming, shards, video
+from briarpatch.collections import shards, video
 from briarpatch.collections.folders import Entry, open_folder
-from briarpatch.collections.sources import Source
+from briarpatch.collections.inputs.files import InputFile
+from briarpatch.collections.outputs import naming
 
 # These may hold pictures, which would be published without a disc.
 _NEVER_COPIED = (
@@ -26,7 +27,7 @@ def may_be_copied(name: str) -> bool:
     )
 
 
-def with_sidecars(sources: Iterable[Source]) -> Iterator[Source]:
+def with_sidecars(sources: Iterable[InputFile]) -> Iterator[InputFile]:
     """A folder brings its sidecars along. This adds those of photos that were named one by one."""
     sidecars_in = cache(_sidecars_by_stem)
     for source in sources:
@@ -35,10 +36,10 @@ def with_sidecars(sources: Iterable[Source]) -> Iterator[Source]:
             parent, name = split(source.entry.name)
             beside = sidecars_in(source.folder.address(parent))
             for entry in (*beside[splitext(name)[0]], *beside[name]):
-                yield Source(source.folder, entry._replace(name=join(parent, entry.name)), False)
+                yield InputFile(source.folder, entry._replace(name=join(parent, entry.name)), False)
 
 
-def named_after_their_photos(sources: Sequence[Source], names: Sequence[str]) -> list[str]:
+def named_after_their_photos(sources: Sequence[InputFile], names: Sequence[str]) -> list[str]:
     """Where `a.jpg` has become `a-2.jpg`, its `a.txt` must not pass for the other photo's."""
     new_stems: dict[str, str] = {}
     for source, name in zip(sources, names, strict=True):

@@ -1,0 +1,1 @@
+"""`check_files`: which photos, clips and shards have the disc."""

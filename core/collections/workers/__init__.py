@@ -1,0 +1,1 @@
+"""Run a task on many files: `dispatch` feeds them to a `pool`, in which each `worker` runs."""
