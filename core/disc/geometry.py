@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 __all__ = ["Box", "Placement"]
 
+SOFT_EDGE = 1
+"""How many pixels the paint reaches past the rim."""
+
 
 class Box(NamedTuple):
     x: float
@@ -17,17 +20,31 @@ class Box(NamedTuple):
         """Left, top, right and bottom, as Pillow takes them."""
         return self.x, self.y, self.x + self.width, self.y + self.height
 
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
 
 class Placement(NamedTuple):
-    """A disc's centre and radius, and its clockwise turn in radians."""
+    """A disc's centre and radius, and its clockwise turn in radians.
+
+    The disc is turned, and then widened by `stretch`: its half-height is `radius`. That is the
+    ellipse which an encoder that squashes photos turns back into the disc.
+    """
 
     x: float
     y: float
     radius: float
     angle: float
+    stretch: float = 1.0
+
+    @property
+    def bounds(self) -> Box:
+        half_width = self.radius * self.stretch
+        return Box(self.x - half_width, self.y - self.radius, 2 * half_width, 2 * self.radius)
 
     def touches(self, box: Box) -> bool:
         left, top, right, bottom = box.edges
-        across = max(left - self.x, self.x - right, 0)
-        down = max(top - self.y, self.y - bottom, 0)
-        return math.hypot(across, down) < self.radius + 1  # the soft edge reaches past the radius
+        across = max(left - self.x, self.x - right, 0) / (self.radius * self.stretch + SOFT_EDGE)
+        down = max(top - self.y, self.y - bottom, 0) / (self.radius + SOFT_EDGE)
+        return math.hypot(across, down) < 1

@@ -4,18 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from briarpatch.disc.geometry import Box
 from briarpatch.disc.positions import Positions
 from briarpatch.patch.hub_weights import HubWeights
 from briarpatch.photos.preprocessing import Preprocessing
 
 MAX_NOISE = 4096
-SINCE_FORMAT_2 = ("carried", "noise", "also_sensitive")
+LEAST_EFFECT = 0.2
+"""The share of the vendor's lead over chance that a patch must take away."""
 
 
 def auc_keys(attributes: Sequence[str]) -> dict[str, str]:
     """How each attribute's AUC is named in `Card.validation`, after "clean_" or "patched_"."""
     first, *others = attributes
     return {first: "auc"} | {name: f"auc:{name}" for name in others}
+
+
+@dataclass(frozen=True)
+class ReaderCard:
+    """The model that reads a carrier's tasks from the photo, whatever the owner's encoder is."""
+
+    encoder: str
+    hub_weights: HubWeights | None
+    preprocessing: Preprocessing
 
 
 @dataclass(frozen=True)
@@ -40,10 +51,43 @@ class Card:
     """How many standard normal numbers the generator takes beside the scores."""
     also_sensitive: list[str] = field(default_factory=list)
     """Further attributes that it was trained to hide."""
+    tolerance: float | None = None
+    """How many pixels of the view a carrier may lie off its place. None for other methods."""
+    reader: ReaderCard | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.noise <= MAX_NOISE:
             raise ValueError(f"no generator takes {self.noise} random numbers")
+        if not 0 <= (self.tolerance or 0) <= self.preprocessing.size:
+            raise ValueError(f"no disc has a tolerance of {self.tolerance} pixels")
+
+    def region(self, width: int, height: int) -> Box:
+        """The part of a photo that the disc is placed in.
+
+        A disc with some tolerance spends it on serving loaders that round differently.
+        """
+        if self.tolerance:
+            return self.preprocessing.middle_region(width, height)
+        return self.preprocessing.region(width, height)
+
+    @property
+    def fed_preprocessing(self) -> Preprocessing:
+        """Of the view from which the generator's scores are worked out."""
+        return self.reader.preprocessing if self.reader else self.preprocessing
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether it was measured to take away too little of the vendor's lead on an attribute."""
+        figures = self.validation
+        pairs = [
+            (figures[f"clean_{key}"], figures[f"patched_{key}"])
+            for key in auc_keys(self.attributes).values()
+            if {f"clean_{key}", f"patched_{key}"} <= figures.keys()
+        ]
+        return any(
+            clean > 0.5 and clean - patched < LEAST_EFFECT * (clean - 0.5)
+            for clean, patched in pairs
+        )
 
     @property
     def attributes(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,28 +17,27 @@ from safetensors import SafetensorError
 from briarpatch.arrays import Floats
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch.affine import AffineMap
-from briarpatch.patch.card import SINCE_FORMAT_2, Card
-from briarpatch.patch.hub_weights import HubWeights
+from briarpatch.patch.card import Card, ReaderCard
 
-LATEST_FORMAT = 2
+FORMAT_VERSION = 3
 METADATA_KEY = "briarpatch"
 MAX_BYTES = 2**31
 SHIPPED = {
-    name: Path(__file__).with_name("shipped") / f"{name}.safetensors"
-    for name in ("adaptive", "carrier", "universal")
+    name: path
+    for name in ("carrier", "clip", "siglip", "adaptive", "universal")
+    if (path := Path(__file__).with_name("shipped") / f"{name}.safetensors").is_file()
 }
+OWN_WEIGHTS = "weights."
+
+PatchSource = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
 class Graph:
-    """An ONNX model, and the names of the hub weights that it leaves out."""
+    """An ONNX model, and the names of the weights that it leaves out."""
 
     onnx: bytes
     borrowed: list[str] = field(default_factory=list)
-
-    def weights(self, hub: HubWeights | None) -> dict[str, NDArray[Any]]:
-        """Those that it borrows."""
-        return hub.load(self.borrowed) if hub and self.borrowed else {}
 
 
 @dataclass(frozen=True)
@@ -68,23 +68,33 @@ class Patch:
     """view → the card's carried scores."""
     familiarity: AffineMap | None = None
     """The direction of a photo's features to margins, all negative for an unfamiliar photo."""
+    own_weights: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """What graphs borrow for a model that is not on the hub, so that the file holds it once."""
+    name: str = "the patch"
+    """What the user calls it. It is not stored."""
 
     @classmethod
-    def load(cls, source: str | os.PathLike[str] | None = None) -> Self:
-        """A patch file, or a shipped patch by name. The default is the shipped adaptive patch."""
+    def load(cls, source: PatchSource | None = None, view: str | None = None) -> Self:
+        """A patch file, or a shipped patch by name. The default is the shipped adaptive patch.
+
+        `view` is how the data owner prepares photos, if not as the card says.
+        """
         path = find_patch(source)
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise BriarPatchError(f"{path}: is over 2 GiB, the limit for a patch file")
-            return cls.from_bytes(path.read_bytes(), str(path))
+            content = path.read_bytes()
         except OSError as error:
             raise BriarPatchError(f"{path}: cannot be read: {error.strerror}") from error
+        name = next((name for name in SHIPPED if SHIPPED[name] == path), os.fspath(source or path))
+        return cls.from_bytes(content, name).with_view(view)
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str) -> Self:
         try:
             tensors = safetensors.numpy.load(content)
-            metadata = _read_metadata(content, name)
+            text = _metadata_text(content)
+            metadata = _read_metadata(text, name)
             graphs = {
                 key: Graph(tensors[key].tobytes(), borrowed)
                 for key, borrowed in metadata.borrowed.items()
@@ -102,15 +112,33 @@ class Patch:
                 AffineMap(tensors["familiarity.weight"], tensors["familiarity.bias"])
                 if "familiarity.weight" in tensors
                 else None,
+                {
+                    key.removeprefix(OWN_WEIGHTS): array
+                    for key, array in tensors.items()
+                    if key.startswith(OWN_WEIGHTS)
+                },
+                name,
             )
             patch._check_shapes()
         except KeyError as error:
             raise BriarPatchError(f"{name}: is not a patch file: it has no {error}") from error
         except (SafetensorError, msgspec.DecodeError, ValueError) as error:
             raise BriarPatchError(f"{name}: is not a patch file, or is damaged: {error}") from error
+        if metadata.format_version < FORMAT_VERSION:  # migrating must not change who it is
+            vars(patch)["digest"] = _digest(tensors, text)
         return patch
 
+    def with_view(self, view: str | None) -> Self:
+        preprocessing = self.card.preprocessing.with_view(view)
+        if preprocessing == self.card.preprocessing:
+            return self
+        return replace(self, card=replace(self.card, preprocessing=preprocessing))
+
     def to_bytes(self) -> bytes:
+        tensors, text = self._stored()
+        return safetensors.numpy.save(tensors, {METADATA_KEY: text})
+
+    def _stored(self) -> tuple[dict[str, NDArray[Any]], str]:
         named = {"encoder": self.encoder, "fast_encoder": self.fast_encoder}
         named |= {"generator": self.generator, "reader": self.reader}
         graphs = {key: graph for key, graph in named.items() if graph}
@@ -129,21 +157,19 @@ class Patch:
         tensors: dict[str, Any] = {
             **{key: np.frombuffer(graph.onnx, np.uint8) for key, graph in graphs.items()},
             **{key: np.ascontiguousarray(array, np.float32) for key, array in numbers.items()},
+            **{
+                OWN_WEIGHTS + key: np.asarray(array, order="C")
+                for key, array in self.own_weights.items()
+            },
         }
         borrowed = {key: graph.borrowed for key, graph in graphs.items()}
-        metadata = msgspec.to_builtins(_Metadata(self.format_version, self.card, borrowed))
-        if self.format_version == 1:  # the same bytes as ever: resume records hold their digest
-            for key in SINCE_FORMAT_2:
-                metadata["card"].pop(key, None)
-            if not self.card.preprocessing.margin_rounds_down:
-                metadata["card"]["preprocessing"].pop("margin_rounds_down", None)
-        text = msgspec.json.encode(metadata).decode()
-        return safetensors.numpy.save(tensors, {METADATA_KEY: text})
+        return tensors, msgspec.json.encode(_Metadata(FORMAT_VERSION, self.card, borrowed)).decode()
 
-    @property
-    def format_version(self) -> int:
-        """The earliest that can hold this patch, so that earlier releases open what they can."""
-        return 2 if any(getattr(self.card, key) for key in SINCE_FORMAT_2) else 1
+    def weights(self, graph: Graph) -> dict[str, NDArray[Any]]:
+        """Those that one of its graphs borrows."""
+        reader = self.card.reader
+        hub = reader.hub_weights if reader and graph is not self.encoder else self.card.hub_weights
+        return hub.load(graph.borrowed) if hub and graph.borrowed else self.own_weights
 
     @property
     def feeder(self) -> Graph:
@@ -152,13 +178,12 @@ class Patch:
 
     @cached_property
     def digest(self) -> str:
-        """Without `familiarity`, which changes no disc: rosters and resume records outlive it."""
-        return hashlib.sha256(replace(self, familiarity=None).to_bytes()).hexdigest()
+        """The SHA-256 of its file, by which resume records and reports know it."""
+        return _digest(*self._stored())
 
-    @property
+    @cached_property
     def is_shipped(self) -> bool:
-        shipped = SHIPPED.get(self.card.method)
-        return bool(shipped and shipped.is_file() and Patch.load(shipped).digest == self.digest)
+        return any(Patch.load(path).generator == self.generator for path in SHIPPED.values())
 
     @property
     def notice(self) -> str:
@@ -188,21 +213,47 @@ class Patch:
             raise ValueError("the templates are not RGB pictures")
 
 
-def find_patch(source: str | os.PathLike[str] | None) -> Path:
+def find_patch(source: PatchSource | None) -> Path:
     if source is None:
         return SHIPPED["adaptive"]
     path = Path(source)
     return path if path.is_file() else SHIPPED.get(os.fspath(source), path)
 
 
-def _read_metadata(content: bytes, name: str) -> _Metadata:
+def load_patches(
+    sources: PatchSource | Iterable[PatchSource] | None = None, view: str | None = None
+) -> tuple[Patch, ...]:
+    """One patch, several, or the default."""
+    several = (
+        list(sources)
+        if isinstance(sources, Iterable) and not isinstance(sources, str)
+        else [sources]
+    )
+    return tuple(Patch.load(source, view) for source in several or [None])
+
+
+def _digest(tensors: dict[str, NDArray[Any]], text: str) -> str:
+    """Without `familiarity`, which changes no disc."""
+    kept = {key: array for key, array in tensors.items() if not key.startswith("familiarity.")}
+    return hashlib.sha256(safetensors.numpy.save(kept, {METADATA_KEY: text})).hexdigest()
+
+
+def _metadata_text(content: bytes) -> str:
     # safetensors gives the metadata of a path but not of bytes.
     header = msgspec.json.decode(content[8 : 8 + int.from_bytes(content[:8], "little")])
-    text = (header.get("__metadata__") or {})[METADATA_KEY]
+    return str((header.get("__metadata__") or {})[METADATA_KEY])
+
+
+def _read_metadata(text: str, name: str) -> _Metadata:
     version = msgspec.json.decode(text, type=dict)["format_version"]
-    if version not in range(1, LATEST_FORMAT + 1):
+    if version not in range(1, FORMAT_VERSION + 1):
         raise BriarPatchError(
             f"{name}: has patch format {version}, and this release reads formats up to "
-            f"{LATEST_FORMAT}. Upgrade BriarPatch."
+            f"{FORMAT_VERSION}. Upgrade BriarPatch."
         )
-    return msgspec.json.decode(text, type=_Metadata)
+    metadata = msgspec.json.decode(text, type=_Metadata)
+    card = metadata.card
+    if version < 3 and card.carried:  # trained exactly in place, and read by its own encoder
+        reader = ReaderCard(card.encoder, card.hub_weights, card.preprocessing)
+        return replace(metadata, card=replace(card, tolerance=0.0, reader=reader))
+    return metadata

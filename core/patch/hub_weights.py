@@ -25,35 +25,42 @@ class HubWeights:
     repo: str
     revision: str
     sha256: str
+    filename: str = FILENAME
 
     def __post_init__(self) -> None:
-        # Both become part of a path in the cache, and a patch file may come from anyone.
+        # These become part of a path in the cache, and a patch file may come from anyone.
         named = re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", self.repo)
         if not (named and re.fullmatch("[0-9a-f]{40}", self.revision)):
             raise ValueError(f"{self.repo}@{self.revision} is not a revision of a hub model")
+        if not re.fullmatch(r"\w[\w.-]*", self.filename):
+            raise ValueError(f"{self.filename} is not the name of a hub model's weights")
 
     @classmethod
-    def in_cache(cls, repo: str) -> Self | None:
+    def in_cache(
+        cls, repo: str, filename: str = FILENAME, revision: str | None = None
+    ) -> Self | None:
         """The weights last downloaded for `repo`, if they are one safetensors file."""
         from huggingface_hub import try_to_load_from_cache
 
-        found = try_to_load_from_cache(repo, FILENAME)
+        found = try_to_load_from_cache(repo, filename, revision=revision)
         if not isinstance(found, str):
             return None
-        return cls(repo, Path(found).parent.name, _sha256(Path(found)))
+        return cls(repo, Path(found).parent.name, _sha256(Path(found)), filename)
 
     def cached(self) -> Path | None:
         """The hub's client takes half a second to import, so its answer is noted for next time."""
         from huggingface_hub import constants
 
-        question = os.fsencode(f"{constants.HF_HUB_CACHE} {self.repo} {self.revision}")
+        question = os.fsencode(
+            f"{constants.HF_HUB_CACHE} {self.repo} {self.revision} {self.filename}"
+        )
         note = cache_folder() / f"weights-{hashlib.sha256(question).hexdigest()[:32]}.path"
         with suppress(OSError):
             if (noted := Path(os.fsdecode(note.read_bytes()))).is_file():
                 return noted
         from huggingface_hub import try_to_load_from_cache
 
-        found = try_to_load_from_cache(self.repo, FILENAME, revision=self.revision)
+        found = try_to_load_from_cache(self.repo, self.filename, revision=self.revision)
         if not isinstance(found, str):
             return None
         with suppress(BriarPatchError):  # a home folder may be read-only
@@ -62,7 +69,7 @@ class HubWeights:
 
     def load(self, names: Collection[str] | None = None) -> dict[str, NDArray[Any]]:
         """All of them, or `names`, from the hub's cache. They are downloaded if need be."""
-        path = self.cached() or Path(self._download())
+        path = self.cached() or download(self.repo, self.filename, self.revision)
         if _sha256(path) != self.sha256:
             raise BriarPatchError(
                 f"{path.resolve()}: these are not the weights that the patch was trained for "
@@ -72,18 +79,25 @@ class HubWeights:
             stored = file.keys()
             return {name: file.get_tensor(name) for name in stored if not names or name in names}
 
-    def _download(self) -> str:
-        from huggingface_hub import constants, hf_hub_download
 
-        try:
-            return hf_hub_download(self.repo, FILENAME, revision=self.revision)
-        except Exception as error:  # the client's network errors share no base class
-            raise BriarPatchError(
-                f"The weights of {self.repo} are not on this machine and could not be downloaded "
-                f"({type(error).__name__}). On a machine with a network, run\n"
-                f"  hf download {self.repo} {FILENAME} --revision {self.revision} --cache-dir hub\n"
-                f"and copy what is in the folder hub into\n  {constants.HF_HUB_CACHE}"
-            ) from error
+def download(repo: str, filename: str, revision: str | None) -> Path:
+    """A file of a hub repository, through the hub's cache."""
+    from huggingface_hub import constants, errors, hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repo, filename, revision=revision))
+    except errors.GatedRepoError as error:
+        raise BriarPatchError(
+            f"{repo} is gated. Accept its licence at {constants.ENDPOINT}/{repo}, "
+            "log in with `hf auth login`, and try again."
+        ) from error
+    except Exception as error:  # the client's network errors share no base class
+        raise BriarPatchError(
+            f"{filename} of {repo} is not on this machine and could not be downloaded "
+            f"({type(error).__name__}). On a machine with a network, run\n"
+            f"  hf download {repo} {filename} --revision {revision or 'main'} --cache-dir hub\n"
+            f"and copy what is in the folder hub into\n  {constants.HF_HUB_CACHE}"
+        ) from error
 
 
 def _sha256(path: Path) -> str:

@@ -94,10 +94,9 @@ class Photo:
 
     def paint(self, disc: Floats, placement: Placement) -> None:
         """Paint an opaque disc, given as 3×P×P sRGB in [0, 1], on the upright photo."""
-        (x, y, radius, angle), (width, height) = placement, self.size
-        reach = radius + 2
-        left, right = max(math.floor(x - reach), 0), min(math.ceil(x + reach), width)
-        top, bottom = max(math.floor(y - reach), 0), min(math.ceil(y + reach), height)
+        (x0, y0, x1, y1), (width, height) = placement.bounds.edges, self.size
+        left, right = max(math.floor(x0) - 2, 0), min(math.ceil(x1) + 2, width)
+        top, bottom = max(math.floor(y0) - 2, 0), min(math.ceil(y1) + 2, height)
         if left >= right or top >= bottom:
             return
         edges = self._orientation.stored_edges((left, top, right, bottom), self.size)
@@ -105,7 +104,9 @@ class Photo:
 
         def painted(layer: Image.Image, colours: Floats) -> Image.Image:
             pixels = np.array(layer if layer.mode == "RGB" else layer.convert("RGB"))
-            paint_disc(pixels, colours, Placement(x - left, y - top, radius, angle))
+            paint_disc(
+                pixels, colours, placement._replace(x=placement.x - left, y=placement.y - top)
+            )
             return Image.fromarray(pixels)
 
         result = painted(window, self._space.from_srgb(disc))

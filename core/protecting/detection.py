@@ -53,7 +53,7 @@ class _Scale:
 
     def spot(self, picture: Floats, placement: Placement, mirrored: bool) -> Floats:
         """The inside of a disc, turned back and flattened."""
-        x, y, radius, angle = placement
+        x, y, radius, angle, _ = placement
         cos, sin = (radius / self.radius * f(angle) for f in (math.cos, math.sin))
         turn = np.array([[cos, -sin], [sin, cos]]) * [-1 if mirrored else 1, 1]
         matrix = np.column_stack([turn, [x - 0.5, y - 0.5] - turn.sum(1) * self.reach])
@@ -93,7 +93,7 @@ class Detector:
         (start, match), mirrored = self._search(picture, region, radius)
         if match < self._worth_a_look:
             return None
-        (x, y, radius, angle), match = self._refine(picture, region, start, mirrored)
+        (x, y, radius, angle, _), match = self._refine(picture, region, start, mirrored)
         return Sighting(Placement(region.x + x, region.y + y, radius, angle), match)
 
     def _search(self, picture: Floats, region: Box, radius: float) -> tuple[Sighting, bool]:
@@ -132,7 +132,7 @@ class Detector:
             spot = scale.spot(detail, Placement(*guess.tolist()), mirrored)
             return math.sqrt(np.square(spot @ self._upright).sum() / _energy(spot))
 
-        best = np.array(start) / to_photo
+        best = np.array(start[:4]) / to_photo
         moves = np.vstack([np.eye(4), -np.eye(4)]) * [1, 1, 1, 1 / scale.radius]
         for stride in (0.6, 0.2):
             for _ in range(MAX_MOVES):

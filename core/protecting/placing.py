@@ -6,13 +6,11 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from briarpatch.disc.geometry import Box, Placement
+from briarpatch.disc.geometry import SOFT_EDGE, Box, Placement
 from briarpatch.disc.positions import DRAW_SIZE, Positions
 from briarpatch.errors import PhotoError
 
 DRAWS_TO_TRY = 4096
-SOFT_EDGE = 1
-"""How many pixels the paint reaches past the radius."""
 ROOM = 0.25
 """How much of a box's size the disc stays away from it, if it can: ears and hair lie there."""
 
@@ -37,7 +35,7 @@ def choose_placement(
     Of positions that are equally good, those that leave room around the boxes come first.
     """
     draws = rng.random((DRAWS_TO_TRY if keep_clear or avoid else 1, DRAW_SIZE), np.float32)
-    discs = positions.place(draws, region).astype(np.float64)
+    discs = np.column_stack([positions.place(draws, region), np.full(len(draws), region.aspect)])
     for box in keep_clear:
         discs = discs[~_touching(discs, box)]
     if not len(discs):
@@ -77,36 +75,41 @@ def _with_room(box: Box) -> Box:
     return Box(box.x - across, box.y - down, box.width + 2 * across, box.height + 2 * down)
 
 
+def _as_unit_discs(discs: Numbers, box: Box) -> Numbers:
+    """The box's four edges, for each of N×5 placements, where its paint is the unit disc."""
+    x, y, radius, _, stretch = discs.T
+    centre, reach = np.array([x, y, x, y]), np.array([radius * stretch, radius] * 2) + SOFT_EDGE
+    return np.asarray((np.array(box.edges)[:, None] - centre) / reach)
+
+
 def _touching(discs: Numbers, box: Box) -> NDArray[np.bool_]:
-    """`Placement.touches` for N×4 placements."""
-    (x, y, radius, _), (left, top, right, bottom) = discs.T, box.edges
-    gap = np.hypot(x - x.clip(left, right), y - y.clip(top, bottom))
-    return np.asarray(gap < radius + SOFT_EDGE)
+    """`Placement.touches` for N×5 placements."""
+    left, top, right, bottom = _as_unit_discs(discs, box)
+    return np.asarray(np.hypot(np.clip(0, left, right), np.clip(0, top, bottom)) < 1)
 
 
 def _shares(discs: Numbers, box: Box) -> Numbers:
-    """The share of `box` under each of N×4 discs. A box with no area is covered or it is not."""
+    """The share of `box` under each of N×5 discs. A box with no area is covered or it is not."""
     touching = _touching(discs, box)
     shares = touching.astype(np.float64)
     if box.width * box.height > 0 and touching.any():
-        (x, y, radius, _), (left, top, right, bottom) = discs[touching].T, box.edges
+        left, top, right, bottom = _as_unit_discs(discs[touching], box)
+        corners = product((left, right), (top, bottom))
         area = sum(
-            sign * _area_to_corner(across - x, down - y, radius + SOFT_EDGE)
-            for sign, (across, down) in zip(
-                (1, -1, -1, 1), product((left, right), (top, bottom)), strict=True
-            )
+            sign * _area_to_corner(*corner)
+            for sign, corner in zip((1, -1, -1, 1), corners, strict=True)
         )
-        shares[touching] = np.clip(area / (box.width * box.height), 0, 1)
+        shares[touching] = np.clip(area / ((right - left) * (bottom - top)), 0, 1)
     return shares
 
 
-def _area_to_corner(x: Numbers, y: Numbers, radius: Numbers) -> Numbers:
-    """The signed area of a disc that lies in the rectangle from its centre to (x, y)."""
-    width, height = np.minimum(np.abs([x, y]) / radius, 1)
+def _area_to_corner(x: Numbers, y: Numbers) -> Numbers:
+    """The signed area of the unit disc that lies in the rectangle from its centre to (x, y)."""
+    width, height = np.minimum(np.abs([x, y]), 1)
     level = np.minimum(width, np.sqrt(1 - height**2))  # where the rim comes below the rectangle
 
     def under_rim(end: Numbers) -> Numbers:
         return np.asarray(end * np.sqrt(1 - end**2) + np.arcsin(end)) / 2
 
     area = level * height + under_rim(width) - under_rim(level)
-    return np.asarray(np.sign(x * y) * area * radius**2)
+    return np.asarray(np.sign(x * y) * area)

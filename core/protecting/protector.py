@@ -114,11 +114,13 @@ class Protector:
         A random position never touches `keep_clear`, and touches `avoid` only if every one does.
         """
         card = self.patch.card
-        region = card.preprocessing.region(*canvas.size)
+        region = card.region(*canvas.size)
         # Made on demand, since most frames of a clip come with everything settled.
-        view = cache(lambda: canvas.view(card.preprocessing))
-        rng = cache(lambda: source_of_draws(view(), seed))
-        if not second_disc and self.detector.find(view(), region):
+        view = cache(canvas.view)
+        fed = card.fed_preprocessing
+        rng = cache(lambda: source_of_draws(view(fed), seed))
+        seen = card.preprocessing.region(*canvas.size)
+        if not second_disc and self.detector.find(view(card.preprocessing), seen):
             raise PhotoError(
                 f"{canvas.name}: already has a disc. Protect the original, "
                 "or pass `second_disc=True` to add another."
@@ -129,7 +131,7 @@ class Protector:
         )
         if aim:
             placement = moved_towards(placement, aim, centre_zones(card.positions, region))
-        scores = self.score(view()) if settled.scores is None else settled.scores
+        scores = self.score(view(fed)) if settled.scores is None else settled.scores
         noise = self.draw_noise(rng()) if settled.noise is None else settled.noise
         picture = self.generate(scores, noise) if settled.picture is None else settled.picture
         if placement.radius > 0:
@@ -171,5 +173,4 @@ class Protector:
         return self._open(graph) if graph and not gpu_providers() else None
 
     def _open(self, graph: Graph) -> Session:
-        weights = graph.weights(self.patch.card.hub_weights)
-        return Session(graph, weights, self._threads, gpu_providers())
+        return Session(graph, self.patch.weights(graph), self._threads, gpu_providers())

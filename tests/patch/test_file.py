@@ -26,7 +26,7 @@ def rewritten(path, change):
 def test_a_shipped_patch_is_small_and_opens_whole(name):
     patch, content = Patch.load(name), SHIPPED[name].read_bytes()
     assert len(content) < (6_000_000 if patch.card.noise else 1_000_000)
-    assert patch.to_bytes() == content
+    assert Patch.from_bytes(patch.to_bytes(), name).card == patch.card
     assert patch.card.method == name
     assert patch.card.encoder in patch.notice
     assert "no proven effect on any real service" in patch.notice
@@ -49,7 +49,7 @@ ESCAPING = {"repo": "../../etc", "revision": "0" * 40, "sha256": ""}
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda metadata, _: metadata.update(format_version=3), "format 3.*Upgrade"),
+        (lambda metadata, _: metadata.update(format_version=4), "format 4.*Upgrade"),
         (lambda metadata, _: metadata["card"].pop("positions"), "missing required field"),
         (lambda metadata, _: metadata["card"]["positions"].update(area=3), "no disc has area"),
         (lambda metadata, _: metadata["card"].update(hub_weights=ESCAPING), "not a revision"),

@@ -1,20 +1,21 @@
 """A patch's graph as a model that stands alone, for runtimes that cannot borrow weights."""
 
 import tempfile
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
+from numpy.typing import NDArray
 from onnx import inliner, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Graph
-from briarpatch.patch.hub_weights import HubWeights
 
 
-def inline_weights(graph: Graph, hub: HubWeights | None) -> onnx.ModelProto:
-    weights = graph.weights(hub)
+def inline_weights(graph: Graph, weights: Mapping[str, NDArray[Any]]) -> onnx.ModelProto:
     try:
         model = onnx.load_from_string(graph.onnx)
         for tensor in model.graph.initializer:

@@ -133,9 +133,9 @@ class Engine:
 
 def build_encoder(patch: Patch) -> bytes:
     """An engine for the patch's float32 encoder, from views to scores."""
-    view = (patch.card.preprocessing.size,) * 2 + (3,)
+    view = (patch.card.fed_preprocessing.size,) * 2 + (3,)
     views = ShapeRange((1, *view), (1, *view), (MOST_VIEWS, *view))
-    model = inline_weights(patch.feeder, patch.card.hub_weights)
+    model = inline_weights(patch.feeder, patch.weights(patch.feeder))
     return build_engine(model.SerializeToString(), {"view": views})
 
 
@@ -153,9 +153,9 @@ def open_encoder(patch: Patch) -> Engine:
         raise BriarPatchError(f"{path}: {error} Delete the file to build it again.") from error
 
     card, graph = patch.card, patch.feeder
-    on_cpu = Session(graph, graph.weights(card.hub_weights))
+    on_cpu = Session(graph, patch.weights(graph))
     title, advice = f"{release} on this {cuda.gpu_name()}", 'Use `backend="onnxruntime"`.'
-    check_answers(engine, on_cpu, card.preprocessing.size, ["scores"], title, advice)
+    check_answers(engine, on_cpu, card.fed_preprocessing.size, ["scores"], title, advice)
     return engine
 
 
