@@ -91,7 +91,7 @@ void mmd_loss(Address scores, Address groups, Address clean, int64_t rows, int64
 
 void paint_disc(py::array_t<uint8_t, 0> pixels,
                 const py::array_t<float, py::array::c_style | py::array::forcecast>& disc,
-                const std::array<float, 4>& at) {
+                const std::array<float, 5>& at) {
   const auto side = [](py::ssize_t length) {
     return int32_t(lesser<py::ssize_t>(length, INT32_MAX));
   };
@@ -100,7 +100,8 @@ void paint_disc(py::array_t<uint8_t, 0> pixels,
   const float* texels = disc.data();
   const int32_t size = side(disc.shape(1));
   const py::gil_scoped_release released;
-  if (const auto status = briarpatch_paint_disc(photo, texels, size, {at[0], at[1], at[2], at[3]}))
+  const auto [x, y, radius, angle, stretch] = at;
+  if (auto status = briarpatch_paint_ellipse(photo, texels, size, {x, y, radius, angle}, stretch))
     throw std::invalid_argument(briarpatch_status_message(status));
 }
 

@@ -63,12 +63,6 @@ struct Placement {
   BRIARPATCH_INLINE T reach() const { return radius + T(0.5); }
   BRIARPATCH_INLINE Span rows(int height) const { return span_around(y, reach(), height); }
   BRIARPATCH_INLINE Span columns(int width) const { return span_around(x, reach(), width); }
-
-  // The columns of one row that the disc can touch.
-  BRIARPATCH_INLINE Span chord(int row, int width) const {
-    const T down = T(row) + T(0.5) - y;
-    return span_around(x, std::sqrt(greater<T>((reach() - down) * (reach() + down), 0)), width);
-  }
 };
 
 // A pixel reads texel (column, row) and its neighbours to the right and below.
@@ -79,19 +73,31 @@ struct Tap {
   T coverage;
 };
 
-// A patch of size × size texels, laid over the square centre ± radius and then turned.
+// A patch of size × size texels, laid over the square centre ± radius, turned, and then widened by
+// `stretch`. The soft edge widens with it, so that squashing the photo gives back the very disc.
 template <class T>
 class Disc {
  public:
-  BRIARPATCH_INLINE Disc(const Placement<T>& placement, int size)
+  BRIARPATCH_INLINE Disc(const Placement<T>& placement, int size, T stretch = 1)
       : at_(placement),
+        stretch_(stretch),
+        squash_(1 / stretch),
         cos_(std::cos(placement.angle)),
         sin_(std::sin(placement.angle)),
         texels_per_pixel_(T(size) / 2 / placement.radius),
         last_(T(size - 1)) {}
 
+  BRIARPATCH_INLINE Span rows(int height) const { return at_.rows(height); }
+
+  // The columns of one row that the disc can touch.
+  BRIARPATCH_INLINE Span chord(int row, int width) const {
+    const T down = T(row) + T(0.5) - at_.y, reach = at_.reach();
+    const T half = std::sqrt(greater<T>((reach - down) * (reach + down), 0));
+    return span_around(at_.x, half * stretch_, width);
+  }
+
   BRIARPATCH_INLINE Tap<T> tap(int column, int row) const {
-    const T across = T(column) + T(0.5) - at_.x, down = T(row) + T(0.5) - at_.y;
+    const T across = (T(column) + T(0.5) - at_.x) * squash_, down = T(row) + T(0.5) - at_.y;
     const T u = clamp<T>((across * cos_ + down * sin_) * texels_per_pixel_ + last_ / 2, 0, last_);
     const T v = clamp<T>((down * cos_ - across * sin_) * texels_per_pixel_ + last_ / 2, 0, last_);
     const T distance = std::sqrt(across * across + down * down);
@@ -109,13 +115,13 @@ class Disc {
     const T u = (T(column) - last_ / 2) * texel, v = (T(row) - last_ / 2) * texel;
     // A border texel also serves the soft edge, which reaches half a pixel past the patch.
     const T reach = greater(texel, (texel + 1) / 2) * (std::fabs(cos_) + std::fabs(sin_));
-    return {span_around(at_.x + u * cos_ - v * sin_, reach, width),
+    return {span_around(at_.x + (u * cos_ - v * sin_) * stretch_, reach * stretch_, width),
             span_around(at_.y + u * sin_ + v * cos_, reach, height)};
   }
 
  private:
   Placement<T> at_;
-  T cos_, sin_, texels_per_pixel_, last_;
+  T stretch_, squash_, cos_, sin_, texels_per_pixel_, last_;
 };
 
 }  // namespace briarpatch

@@ -6,6 +6,11 @@
 
 briarpatch_status briarpatch_paint_disc(briarpatch_photo photo, const float* disc, int32_t size,
                                         briarpatch_placement placement) {
+  return briarpatch_paint_ellipse(photo, disc, size, placement, 1);
+}
+
+briarpatch_status briarpatch_paint_ellipse(briarpatch_photo photo, const float* disc, int32_t size,
+                                           briarpatch_placement placement, float stretch) {
   using namespace briarpatch;
   const Placement<float> at{placement.x, placement.y, placement.radius, placement.angle};
   const auto finite = [](float value) { return std::isfinite(value); };
@@ -15,14 +20,14 @@ briarpatch_status briarpatch_paint_disc(briarpatch_photo photo, const float* dis
   if (!disc || size < 1 || size > kMaxPatchSide ||
       !std::all_of(disc, disc + 3 * size * size, finite))
     return BRIARPATCH_BAD_DISC;
-  if (!at.valid()) return BRIARPATCH_BAD_PLACEMENT;
+  if (!at.valid() || !std::isnormal(stretch) || stretch < 0) return BRIARPATCH_BAD_PLACEMENT;
 
   const Batch<uint8_t> batch{
       photo.red,         1, photo.height, photo.width, 0, photo.channel_stride, photo.row_stride,
       photo.pixel_stride};
   try {
     const cpu::Texture<float> texture({disc, size, true}, 0, {{255, 255, 255}, {0, 0, 0}});
-    cpu::vectorised([&] { cpu::blend(at, texture, batch, 0, {0, photo.height}); });
+    cpu::vectorised([&] { cpu::blend(at, texture, batch, 0, {0, photo.height}, stretch); });
   } catch (const std::bad_alloc&) {
     return BRIARPATCH_OUT_OF_MEMORY;
   }
@@ -38,7 +43,7 @@ const char* briarpatch_status_message(briarpatch_status status) {
     case BRIARPATCH_BAD_DISC:
       return "the disc must be finite, with 1 to 16,384 texels a side";
     case BRIARPATCH_BAD_PLACEMENT:
-      return "the placement must be finite, with a radius above zero";
+      return "the placement must be finite, with a stretch and a radius above zero";
     case BRIARPATCH_OUT_OF_MEMORY:
       return "out of memory";
   }

@@ -159,26 +159,24 @@ BRIARPATCH_INLINE void prefetch_row(const Batch<Pixel>& batch, int64_t photo, in
 
 // Calls visit(run, its first pixel) for the part of the disc that lies in `rows` of one photo.
 template <class T, class Pixel, class Visit>
-BRIARPATCH_INLINE void for_each_run(const Placement<T> placement, int size,
-                                    const Batch<Pixel> batch, int64_t photo, Span rows,
-                                    const Visit& visit) {
+BRIARPATCH_INLINE void for_each_run(const Disc<T> disc, int pitch, const Batch<Pixel> batch,
+                                    int64_t photo, Span rows, const Visit& visit) {
   constexpr int kRowsAhead = 4;
-  const Disc<T> disc(placement, size);
-  rows = rows & placement.rows(batch.height);
+  rows = rows & disc.rows(batch.height);
   for (int row = rows.begin, ahead = rows.begin; row < rows.end; ++row) {
     for (; ahead < lesser(row + kRowsAhead, rows.end); ++ahead)
-      prefetch_row(batch, photo, ahead, placement.chord(ahead, batch.width));
-    for (Span rest = placement.chord(row, batch.width); !rest.empty();
-         rest.begin += Run<T>::kCapacity)
-      visit(Run<T>(disc, size + 1, row, rest), batch.at(photo, 0, row, rest.begin));
+      prefetch_row(batch, photo, ahead, disc.chord(ahead, batch.width));
+    for (Span rest = disc.chord(row, batch.width); !rest.empty(); rest.begin += Run<T>::kCapacity)
+      visit(Run<T>(disc, pitch, row, rest), batch.at(photo, 0, row, rest.begin));
   }
 }
 
 // Blends the texture into some rows of one photo, in place.
 template <class T, class Pixel>
 BRIARPATCH_INLINE void blend(const Placement<T>& placement, const Texture<T>& texture,
-                             const Batch<Pixel>& batch, int64_t photo, Span rows) {
-  for_each_run(placement, texture.size, batch, photo, rows, [&](const Run<T>& run, Pixel* first) {
+                             const Batch<Pixel>& batch, int64_t photo, Span rows, T stretch = 1) {
+  const Disc<T> disc(placement, texture.size, stretch);
+  for_each_run(disc, texture.pitch, batch, photo, rows, [&](const Run<T>& run, Pixel* first) {
     run.blend(texture.texels.data(), first, batch.channel_stride, batch.column_stride);
   });
 }
@@ -187,7 +185,7 @@ BRIARPATCH_INLINE void blend(const Placement<T>& placement, const Texture<T>& te
 template <class T>
 BRIARPATCH_INLINE void spread(const Placement<T>& placement, Texture<T>& texture,
                               const Batch<const T>& batch, int64_t photo) {
-  for_each_run(placement, texture.size, batch, photo, {0, batch.height},
+  for_each_run(Disc<T>(placement, texture.size), texture.pitch, batch, photo, {0, batch.height},
                [&](const Run<T>& run, const T* first) {
                  run.spread(texture.texels.data(), first, batch.channel_stride,
                             batch.column_stride);

@@ -35,6 +35,11 @@ typedef enum {
 briarpatch_status briarpatch_paint_disc(briarpatch_photo photo, const float* disc, int32_t size,
                                         briarpatch_placement placement);
 
+/* The same, but the disc is turned and then widened by `stretch`. This is the ellipse that becomes
+   the disc when an encoder squashes the photo to a square. */
+briarpatch_status briarpatch_paint_ellipse(briarpatch_photo photo, const float* disc, int32_t size,
+                                           briarpatch_placement placement, float stretch);
+
 /* The status in words. The string is never freed. */
 const char* briarpatch_status_message(briarpatch_status status);
 

@@ -28,6 +28,13 @@ int main(void) {
   CHECK(memcmp(bgra[12][8], (uint8_t[]){255, 0, 0, 7}, 4) == 0);
   CHECK(memcmp(bgra[2][2], before[2][2], 4) == 0);
 
+  /* Widened after the turn, it stays red on top and reaches the sides. */
+  memset(bgra, 7, sizeof bgra);
+  CHECK(briarpatch_paint_ellipse(photo, disc, 2, quarter_turn, 0) == BRIARPATCH_BAD_PLACEMENT);
+  CHECK(briarpatch_paint_ellipse(photo, disc, 2, quarter_turn, 2) == BRIARPATCH_OK);
+  CHECK(memcmp(bgra[4][0], (uint8_t[]){0, 0, 255, 7}, 4) == 0);
+  CHECK(memcmp(bgra[0][8], before[0][8], 4) == 0);
+
   /* A disc that overhangs every edge. */
   CHECK(briarpatch_paint_disc(photo, disc, 2, (briarpatch_placement){8, 8, 13, 0}) ==
         BRIARPATCH_OK);

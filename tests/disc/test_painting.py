@@ -7,6 +7,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from briarpatch.disc.geometry import Placement
 from briarpatch.disc.painting import paint_disc
@@ -32,7 +33,8 @@ def noise(*shape):
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(
     placement=st.builds(
-        Placement, st.floats(-9, 160), st.floats(-9, 40), st.floats(0.2, 90), st.floats(-7, 7)
+        Placement,
+        *(st.floats(*ends) for ends in [(-9, 160), (-9, 40), (0.2, 90), (-7, 7), (1, 1)]),
     ),
     view=st.sampled_from(list(VIEWS)),
 )
@@ -40,12 +42,42 @@ def test_paints_what_training_saw_rounded_to_bytes(placement, view):
     canvas = noise(30, 150, 4)
     pixels, alpha = VIEWS[view](canvas), canvas[..., 3].copy()
     images = torch.from_numpy(pixels.copy()).permute(2, 0, 1)[None]
-    expected = twins.overpaint(images, torch.from_numpy(DISC), torch.tensor([placement]))
+    expected = twins.overpaint(images, torch.from_numpy(DISC), torch.tensor([placement[:4]]))
 
     paint_disc(pixels, DISC, placement)
 
     assert np.abs(pixels - 255 * expected[0].permute(1, 2, 0).numpy()).max() < 0.52
     assert np.array_equal(canvas[..., 3], alpha)
+
+
+@pytest.mark.parametrize(("across", "down"), [(3, 1), (1, 3), (5, 3)])
+def test_the_ellipse_holds_the_discs_own_colours_at_the_centres_of_the_views_pixels(across, down):
+    view, photo = np.zeros((20, 20, 3), np.uint8), np.zeros((20 * down, 20 * across, 3), np.uint8)
+    paint_disc(view, DISC, Placement(9.3, 10.6, 7, 1))
+    paint_disc(photo, DISC, Placement(9.3 * across, 10.6 * down, 7 * down, 1, across / down))
+
+    rows, columns = np.indices((20, 20)) + 0.5
+    off_the_rim = np.abs(np.hypot(columns - 9.3, rows - 10.6) - 7) > 0.5
+    centres = photo[down // 2 :: down, across // 2 :: across]
+    assert np.abs(centres - view.astype(int))[off_the_rim].max() <= 1
+
+
+@pytest.mark.parametrize("size", [(640, 360), (360, 640)])
+def test_squashing_gives_the_disc_back_to_a_tenth_of_a_pixel(size):
+    (across, down), disc = np.divide(size, 64), np.random.default_rng(2).random((3, 12, 12))
+
+    def squashed(pixels, placement):
+        paint_disc(pixels, disc, placement)
+        return np.asarray(Image.fromarray(pixels).resize((64, 64)), int)
+
+    ellipse = Placement(20 * across, 40 * down, 18 * down, 0.3, across / down)
+    seen = squashed(np.zeros((*size[::-1], 3), np.uint8), ellipse)
+    shifts = [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]
+    circles = [Placement(200 + x, 400 + y, 180, 0.3) for x, y in shifts]
+    errors = [
+        np.abs(seen - squashed(np.zeros((640, 640, 3), np.uint8), at)).mean() for at in circles
+    ]
+    assert errors[0] < min(errors[1:]) / 3
 
 
 def test_colours_out_of_range_saturate():
@@ -67,6 +99,7 @@ def test_colours_out_of_range_saturate():
         ({"disc": DISC * np.nan}, "disc must be finite"),
         ({"placement": MIDDLE._replace(x=math.nan)}, "placement must be finite"),
         ({"placement": MIDDLE._replace(radius=0)}, "radius above zero"),
+        ({"placement": MIDDLE._replace(stretch=-1)}, "stretch"),
     ],
 )
 def test_refuses_and_leaves_the_photo_alone(change, message):
