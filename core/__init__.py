@@ -20,8 +20,8 @@ if TYPE_CHECKING:
         plant_canaries,
         score_canaries,
     )
-    from briarpatch.collections.api import BatchReport, protect_files
-    from briarpatch.collections.checking import CheckReport, check_files
+    from briarpatch.collections.check.api import CheckReport, check_files
+    from briarpatch.collections.protect.api import BatchReport, protect_files
     from briarpatch.disc.geometry import Placement
     from briarpatch.export.api import Export, export_patch
     from briarpatch.photos.preprocessing import Preprocessing
@@ -70,9 +70,9 @@ __all__ = [
 # Imported on first use, so that `briarpatch --help` does not wait for ONNX Runtime.
 _HOMES = {
     "AuditReport": "audit.api",
-    "BatchReport": "collections.api",
+    "BatchReport": "collections.protect.api",
     "CanaryReport": "canary.tables.api",
-    "CheckReport": "collections.checking",
+    "CheckReport": "collections.check.api",
     "ExperimentReport": "canary.synthesizer.api",
     "Export": "export.api",
     "Finding": "protecting.inspection",
@@ -89,13 +89,13 @@ _HOMES = {
     "TrainedPatch": "training.api",
     "audit_patch": "audit.api",
     "check": "protecting.one_photo",
-    "check_files": "collections.checking",
+    "check_files": "collections.check.api",
     "export_patch": "export.api",
     "plant_canaries": "canary.tables.api",
     "probe_patch": "canary.patches.api",
     "probe_synthesizer": "canary.synthesizer.api",
     "protect": "protecting.one_photo",
-    "protect_files": "collections.api",
+    "protect_files": "collections.protect.api",
     "score_canaries": "canary.tables.api",
     "sweep_patches": "audit.sweep.api",
     "train_patch": "training.api",

@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from briarpatch.collections import labels_file, video
-from briarpatch.collections.api import protect_files
+from briarpatch.collections import video
+from briarpatch.collections.inputs import labels_file
+from briarpatch.collections.protect.api import protect_files
 from briarpatch.collections.results import FileKind, FileResult, counted
 from briarpatch.demo import limits
 from briarpatch.demo.rendering import sentence

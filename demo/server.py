@@ -10,7 +10,7 @@ from pathlib import Path
 import gradio as gr
 from fastapi import Depends, HTTPException, Request
 
-from briarpatch.collections.pool import LOOPBACK
+from briarpatch.collections.workers.pool import LOOPBACK
 from briarpatch.demo import limits
 from briarpatch.demo.choices import Choices
 from briarpatch.demo.page import build_page

@@ -14,7 +14,7 @@ from briarpatch.arrays import Floats, Indices, Pixels
 from briarpatch.audit.attackers.tampering import cut_out, paint_out, pool_outside
 from briarpatch.audit.edits import EDITS
 from briarpatch.audit.options import AuditOptions
-from briarpatch.collections.pool import open_pool
+from briarpatch.collections.workers.pool import open_pool
 from briarpatch.photos import Photo
 from briarpatch.progress import track
 from briarpatch.protecting.protector import NOTHING_SETTLED, Disc, Encoding, Protector, Settled

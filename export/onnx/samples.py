@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from briarpatch.arrays import Pixels
-from briarpatch.collections.naming import has_photo_suffix
+from briarpatch.collections.outputs.naming import has_photo_suffix
 from briarpatch.errors import BriarPatchError
 from briarpatch.photos import Photo, example_path
 from briarpatch.photos.preprocessing import Preprocessing

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count, islice
 
 from briarpatch.audit.sweep.runs import Runs
-from briarpatch.collections.pool import open_pool
+from briarpatch.collections.workers.pool import open_pool
 from briarpatch.errors import BriarPatchError
 from briarpatch.progress import announce
 from briarpatch.protecting.protector import Protector
