@@ -5,6 +5,7 @@ from typing import Any, Self, TextIO
 
 from tqdm import tqdm
 
+from briarpatch.cli.wording import with_flags
 from briarpatch.progress import Progress
 
 SECONDS_BETWEEN_LOG_LINES = 10
@@ -25,7 +26,7 @@ class Bars:
 
     def __call__(self, progress: Progress) -> None:
         if not progress.stage:
-            warn(progress.note)
+            print_error(with_flags(progress.note))
             return
         if self._bar is None or progress.stage != self._stage:
             self._close()
@@ -41,8 +42,11 @@ class Bars:
         self._bar = None
 
 
-def warn(message: str) -> None:
+def print_error(message: str) -> None:
     print_line(message, sys.stderr)
+
+
+warn = print_error
 
 
 def print_line(line: str, stream: TextIO | None = None) -> None:

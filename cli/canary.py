@@ -1,7 +1,7 @@
 """`briarpatch canary`, and its subcommands."""
 
 from briarpatch.cli import canary_patch, canary_plant, canary_score, canary_table
-from briarpatch.cli.options import Commands
+from briarpatch.cli.flags import Commands
 
 
 def register(commands: Commands) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from briarpatch.canary.patches.sizes import MOST_CANARIES
 from briarpatch.cli import options
-from briarpatch.cli.canary_plant import warn
 from briarpatch.cli.options import Commands
+from briarpatch.cli.outcome import print_warnings
 from briarpatch.training.methods import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     ).findings
     _print_summary(findings)
     print(f"\nWrote {args.out / 'report.html'} and report.json.")
-    warn(findings.warnings)
+    print_warnings(findings.warnings)
     return 0
 
 

@@ -6,14 +6,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from briarpatch.cli.audit import GATE_EXCEEDED
-from briarpatch.cli.canary_plant import add_types, warn
-from briarpatch.cli.options import Commands
+import briarpatch
+from briarpatch.canary.tables.options import ScoreOptions
+from briarpatch.cli.flags import Commands, add_flags, options_from
+from briarpatch.cli.outcome import ANSWER_IS_NO, DONE, UNFINISHED, print_warnings
 
 if TYPE_CHECKING:
     from briarpatch.canary.tables.findings import Replays, Scoring
-
-INCONCLUSIVE = 1
 
 
 def register(commands: Commands) -> None:
@@ -25,39 +24,33 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("folder", metavar="DIR", type=Path, help="what `canary plant` wrote")
     parser.add_argument("files", metavar="SYNTHETIC.csv", type=Path, nargs="+")
-    parser.add_argument("-o", "--out", metavar="DIR", type=Path, help="default: the plan's folder")
+    add_flags(parser, ScoreOptions)
     parser.add_argument(
         "--fail-on-leak",
         action="store_true",
         help="exit with 3 on a leak, and with 1 if the test is inconclusive",
     )
-    parser.add_argument(
-        "--rare-only",
-        action="store_true",
-        help="let frequent secrets and repeated rows come back, as a faithful model's do",
-    )
-    add_types(parser)
     parser.add_argument("--json", action="store_true", help="print report.json")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    from briarpatch.canary.tables.api import score_canaries
     from briarpatch.canary.tables.plan import folder_of
     from briarpatch.canary.verdict import Verdict
 
-    output = args.out or folder_of(args.folder)
-    report = score_canaries(
-        args.folder, args.files, output=output, rare_only=args.rare_only, types=dict(args.type)
+    options = options_from(args, ScoreOptions)
+    output = options.output or folder_of(args.folder)
+    report = briarpatch.score_canaries(
+        args.folder, args.files, **vars(options) | {"output": output}
     )
     if args.json:
         sys.stdout.buffer.write((output / "report.json").read_bytes())
     else:
         _print_summary(report.findings)
         print(f"\nWrote {output / 'report.html'} and report.json.")
-    warn(report.findings.warnings)
-    statuses = {Verdict.LEAK: GATE_EXCEEDED, Verdict.INCONCLUSIVE: INCONCLUSIVE}
-    return statuses.get(report.verdict, 0) if args.fail_on_leak else 0
+    print_warnings(report.findings.warnings)
+    statuses = {Verdict.LEAK: ANSWER_IS_NO, Verdict.INCONCLUSIVE: UNFINISHED}
+    return statuses.get(report.verdict, DONE) if args.fail_on_leak else DONE
 
 
 def _print_summary(findings: "Scoring") -> None:

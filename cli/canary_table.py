@@ -1,11 +1,13 @@
 """`briarpatch canary table`."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from briarpatch.canary.synthesizer.schedule import Schedule
-from briarpatch.cli.canary_plant import add_request, listed, request_from, warn
-from briarpatch.cli.options import Commands
+import briarpatch
+from briarpatch.canary.synthesizer.options import ExperimentOptions
+from briarpatch.cli.flags import Commands, add_flags, options_from
+from briarpatch.cli.outcome import DONE, print_warnings
 
 if TYPE_CHECKING:
     from briarpatch.canary.synthesizer.findings import Experiment, SettingOutcome
@@ -18,46 +20,18 @@ def register(commands: Commands) -> None:
         description="Plant secrets, train a neural synthesizer with and without differential "
         "privacy, count the replays, and write report.html and report.json.",
     )
-    add_request(parser)
-    group = parser.add_argument_group("the synthesizer")
-    group.add_argument(
-        "--settings",
-        metavar="A,B",
-        type=listed(str),
-        default=Schedule.names,
-        help=f"which to try (default: {','.join(Schedule.names)})",
-    )
-    for flag, metavar, kind, text in (
-        ("steps", "N", int, "batches to train on"),
-        ("trials", "N", int, "how often each setting generates"),
-        ("rows", "N", int, "rows in a trial"),
-        ("little-noise", "X", float, "the noise multiplier of dp and filtered"),
-        ("much-noise", "X", float, "the noise multiplier of noisy"),
-    ):
-        default = getattr(Schedule, flag.replace("-", "_"))
-        group.add_argument(
-            f"--{flag}",
-            metavar=metavar,
-            type=kind,
-            default=default,
-            help=f"{text} (default: {default})",
-        )
-    group.add_argument(
-        "--write-synthetic", action="store_true", help="also write DIR/synthetic-SETTING.csv"
-    )
+    parser.add_argument("table", metavar="DATA", type=Path, help="a CSV or Parquet table")
+    add_flags(parser, ExperimentOptions)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    from briarpatch.canary.synthesizer.api import probe_synthesizer
-
-    same = "settings", "steps", "trials", "rows", "little_noise", "much_noise", "write_synthetic"
-    given = request_from(args) | {name: getattr(args, name) for name in same}
-    findings = probe_synthesizer(args.table, output=args.out, **given).findings
+    options = options_from(args, ExperimentOptions)
+    findings = briarpatch.probe_synthesizer(args.table, **vars(options)).findings
     _print_summary(findings)
-    print(f"\nWrote {args.out / 'report.html'} and report.json.")
-    warn(findings.warnings)
-    return 0
+    print(f"\nWrote {Path(args.output, 'report.html')} and report.json.")
+    print_warnings(findings.warnings)
+    return DONE
 
 
 def _print_summary(findings: "Experiment") -> None:

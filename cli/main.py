@@ -6,19 +6,18 @@ import sys
 from collections.abc import Sequence
 
 from briarpatch.cli import audit, canary, check, demo, export, patches, protect, sweep, train
-from briarpatch.cli.abbreviations import spelled_out
 from briarpatch.cli.bars import Bars
+from briarpatch.cli.outcome import BROKEN_PIPE, INTERRUPTED, WRONG_USAGE
 from briarpatch.cli.terminal import plain_output
 from briarpatch.cli.wording import with_flags
 from briarpatch.errors import BriarPatchError, missing_extra
 from briarpatch.progress import reporting
 
 SUBCOMMANDS = (protect, check, patches, train, audit, sweep, export, demo, canary)
-WRONG_USAGE = 2
-INTERRUPTED = 130
-BROKEN_PIPE = 141
 
-_TRAINING = "fairlearn onnx onnxscript scipy sklearn threadpoolctl timm torch transformers"
+_TRAINING = (
+    "fairlearn onnx onnxscript open_clip scipy sklearn threadpoolctl timm torch transformers"
+)
 EXTRAS = {
     "train": _TRAINING,
     "canary": f"{_TRAINING} opacus",
@@ -41,15 +40,16 @@ class _ShowVersion(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     with plain_output():
-        return _run(_parser().parse_args(spelled_out(sys.argv[1:] if argv is None else argv)))
+        return _run(_parser().parse_args(argv))
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="briarpatch",
-        description="Paint a small disc on photos so that one image model's scores stop revealing "
-        "a sensitive attribute while staying useful for their task.",
-        epilog="Exit status: 0 done, 1 some inputs failed, 2 wrong usage, 3 a gate was exceeded.",
+        description="Paint a small disc on photos so that an image model's output stops revealing "
+        "a sensitive attribute while staying useful for its task.",
+        epilog="Exit status: 0 done, 1 some inputs failed, 2 wrong usage, 3 the answer is no: "
+        "a disc does not hold, a patch failed or a leak was found.",
     )
     if sys.version_info >= (3, 14):
         parser.color = False  # `plain_output` would show the colour codes

@@ -2,15 +2,18 @@
 
 import re
 
-_OPTION = re.compile(r"""`([a-z_]+)=(?:True|\.\.\.|"([^`"]*)"|([^`]+))`""")
-_FLAGS = {"tasks": "task", "columns": "column", "logits": "logit", "types": "type"}
+FLAGS = {"tasks": "--task", "columns": "--column", "logits": "--logit", "types": "--type"}
+"""Each keyword's flag. `add_flags` fills it."""
+
+_OPTION = re.compile(r"""`([a-z_]+)=(?:True|(False)|\.\.\.|"([^`"]*)"|([^`]+))`""")
 
 
 def with_flags(message: str) -> str:
-    """`max_side=9` becomes --max-side 9. `erase=True` and `head=...` become the bare flag."""
+    """`max_side=9` becomes --max-side 9, `head=...` --head, and `avoid_faces=False` --no-…"""
 
     def flag(match: re.Match[str]) -> str:
-        name = _FLAGS.get(match[1], match[1]).replace("_", "-")
-        return f"--{name} {match[2] or match[3] or ''}".rstrip()
+        name, negated, text, number = match.groups()
+        spelt = FLAGS.get(name, f"--{name.replace('_', '-')}")
+        return f"--no-{spelt[2:]}" if negated else f"{spelt} {text or number or ''}".rstrip()
 
     return _OPTION.sub(flag, message)

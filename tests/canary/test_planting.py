@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import pytest
 
 from briarpatch.canary.tables.cells import meaning
+from briarpatch.canary.tables.options import CanaryOptions
 from briarpatch.canary.tables.plan import Planting, SecretKind
 from briarpatch.canary.tables.planting import plant
-from briarpatch.canary.tables.request import PlantingRequest
 from briarpatch.cli.main import main
 from briarpatch.tables.reading import read_table
 
@@ -47,7 +47,9 @@ def test_odd_cells_and_headers_come_back_as_typed(write_csv, tmp_path):
 def test_secret_dates_are_days_in_the_columns_range(layout, write_csv, tmp_path):
     days = [(date(1980, 1, 1) + timedelta(offset)).strftime(layout) for offset in range(4000)]
     table = write_csv(tmp_path / "t.csv", [["born"], *([day] for day in days[::13])])
-    secrets = {c.secret for c in plant(read_table(table), PlantingRequest(("born",))).plan.canaries}
+    secrets = {
+        c.secret for c in plant(read_table(table), CanaryOptions(columns="born")).plan.canaries
+    }
     assert len(secrets) > 60
     assert secrets <= set(days) - set(days[::13])
 

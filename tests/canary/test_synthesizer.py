@@ -10,7 +10,7 @@ from briarpatch.canary.synthesizer.accounting import epsilon
 from briarpatch.canary.synthesizer.filters import Filters
 from briarpatch.canary.synthesizer.fitting import stepper
 from briarpatch.canary.synthesizer.network import Network
-from briarpatch.canary.synthesizer.schedule import CLIP
+from briarpatch.canary.synthesizer.options import CLIP
 from briarpatch.canary.synthesizer.spelling import Spelling
 from briarpatch.canary.tables.quality import Yardstick
 from briarpatch.cli.main import main

@@ -1,5 +1,4 @@
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +6,6 @@ from pathlib import Path
 import pytest
 from tqdm import tqdm
 
-from briarpatch.cli.abbreviations import spelled_out
 from briarpatch.cli.main import main
 from briarpatch.cli.terminal import plain_output
 
@@ -113,17 +111,3 @@ def test_progress_bars_still_redraw_themselves(capsys):
     with plain_output():
         assert draw() == usual
     assert "\r" in usual.err
-
-
-def test_no_new_flag_is_taken_for_the_abbreviation_of_an_old_one(capsys):
-    table = ["canary table", "canary plant", "canary score", "canary patch"]
-    for command in ["protect", "check", "train", "audit", "sweep", "export", "demo", *table]:
-        with pytest.raises(SystemExit):
-            main([*command.split(), "--help"])
-        flags = re.findall(r"^  (?:-\w.*?, )?(--[\w-]+)", capsys.readouterr().out, re.M)
-        assert spelled_out([*command.split(), *flags]) == [*command.split(), *flags]
-
-
-def test_what_follows_two_dashes_is_not_spelled_out():
-    words = ["protect", "--b=tensorrt", "--", "--b"]
-    assert spelled_out(words) == ["protect", "--backend=tensorrt", "--", "--b"]

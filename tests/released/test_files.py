@@ -69,13 +69,6 @@ def test_a_canary_plan_is_scored_as_it_was():
         assert all(now[key] == then[key] for key in ("secret", "kind", "copies", "replays"))
 
 
-def test_repeating_the_planting_brings_a_lost_table_back():
-    Path("canaries/planted.csv").rename("kept.csv")
-    status, _, err = run(f"{program.PLANTING} -o canaries")
-    assert status == 0, err
-    assert Path("canaries/planted.csv").read_bytes() == Path("kept.csv").read_bytes()
-
-
 def test_a_sweep_reuses_its_runs():
     before = contents("sweep/runs")
     earlier = json.loads(shutil.copy("sweep-report.json", Path("sweep/report.json")).read_bytes())

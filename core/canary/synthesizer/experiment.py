@@ -5,7 +5,6 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 
 import torch
 
@@ -16,7 +15,7 @@ from briarpatch.canary.synthesizer.findings import Epsilon, Experiment, SettingO
 from briarpatch.canary.synthesizer.fitting import fit, sample_rate
 from briarpatch.canary.synthesizer.likelihoods import Examiner
 from briarpatch.canary.synthesizer.network import Network
-from briarpatch.canary.synthesizer.schedule import CLIP, Regime, Schedule
+from briarpatch.canary.synthesizer.options import CLIP, ExperimentOptions, Regime
 from briarpatch.canary.synthesizer.spelling import Spelling
 from briarpatch.canary.tables.attacks.replays import guess_coins, judge
 from briarpatch.canary.tables.attacks.tally import ReplayTally
@@ -25,7 +24,6 @@ from briarpatch.canary.tables.findings import Design
 from briarpatch.canary.tables.plan import Planting
 from briarpatch.canary.tables.planting import plant, read_real_table
 from briarpatch.canary.tables.quality import MOST_ROWS, Yardstick
-from briarpatch.canary.tables.request import PlantingRequest
 from briarpatch.progress import stage, track
 from briarpatch.report import prepare_folder
 from briarpatch.tables.reading import Cells, TableSource
@@ -44,25 +42,19 @@ OUTSIDE_THE_ACCOUNTING = [
 ]
 
 
-def run_experiment(
-    table: TableSource,
-    request: PlantingRequest,
-    schedule: Schedule,
-    output: Path | None,
-    write_synthetic: bool,
-) -> Experiment:
-    """If asked, write a synthetic table from each setting into `output`."""
-    files = {}
-    if output and write_synthetic:
-        files = {name: output / f"synthetic-{name}.csv" for name in schedule.names}
+def run_experiment(table: TableSource, options: ExperimentOptions) -> Experiment:
+    """If asked, write a synthetic table from each setting into the output folder."""
+    files, output = {}, options.output
+    if output and options.write_synthetic:
+        files = {name: output / f"synthetic-{name}.csv" for name in options.regimes}
     real, warnings = read_real_table(table, files.values())
-    planting = plant(real, request, secrets_only=True)
+    planting = plant(real, options, secrets_only=True)
     if output:
         prepare_folder(output)
     with stage("Preparing the table"):
-        bench = _Bench(planting, schedule)
+        bench = _Bench(planting, options)
     outcomes = {}
-    for name, regime in schedule.regimes.items():
+    for name, regime in options.regimes.items():
         outcomes[name], rows = bench.try_regime(regime)
         if name in files:
             write_table(files[name], real.header, rows, real.delimiter)
@@ -82,8 +74,8 @@ def run_experiment(
 class _Bench:
     """What all settings share."""
 
-    def __init__(self, planting: Planting, schedule: Schedule) -> None:
-        self.planting, self.schedule = planting, schedule
+    def __init__(self, planting: Planting, options: ExperimentOptions) -> None:
+        self.planting, self.options = planting, options
         self.spelling = Spelling.of(planting.table)
         self.tokens = torch.from_numpy(self.spelling.encode(planting.table.cells))
         self.yardstick, self.examiner = Yardstick(planting.real), Examiner(planting)
@@ -99,7 +91,7 @@ class _Bench:
             0,
         )
         title = f"Generating {regime.title}"
-        for _ in track(range(self.schedule.trials), title, self.schedule.trials, "trials"):
+        for _ in track(range(self.options.trials), title, self.options.trials, "trials"):
             rows, attempts = self._trial(network, filters)
             tally.add(by_value(self.planting.plan.types, rows))
             generated += attempts
@@ -123,10 +115,10 @@ class _Bench:
     def describe_training(self) -> Training:
         header, rivals = self.planting.table.header, self.examiner.rivals
         return Training(
-            self.schedule.steps,
+            self.options.steps,
             round(sample_rate(len(self.tokens)), 6),
             CLIP,
-            self.schedule.rows,
+            self.options.rows,
             *self._person_rows,
             advice.VACUOUS_EPSILON,
             {header[c]: round(math.log2(len(values) + 1), 2) for c, values in rivals.items()},
@@ -138,13 +130,13 @@ class _Bench:
         if (key := (regime.noise, regime.learning_rate)) not in self._networks:
             self.rng.manual_seed(self.planting.plan.seed)
             self._networks[key] = fit(
-                self.spelling, self.tokens, regime, self.schedule.steps, self.rng
+                self.spelling, self.tokens, regime, self.options.steps, self.rng
             )
         return self._networks[key]
 
     def _trial(self, network: Network, filters: Filters | None) -> tuple[list[Cells], int]:
         """One trial's rows, and how many were generated to get them."""
-        wanted, kept, attempts = self.schedule.rows, list[Cells](), 0
+        wanted, kept, attempts = self.options.rows, list[Cells](), 0
         for row in self._rows(network, min(CHUNK, wanted)):
             attempts += 1
             if filters is None or filters.passes(row):
@@ -160,7 +152,7 @@ class _Bench:
     def _epsilon(self, regime: Regime) -> Epsilon | None:
         if regime.noise is None or regime.filtered:
             return None
-        run = regime.noise, sample_rate(len(self.tokens)), self.schedule.steps
+        run = regime.noise, sample_rate(len(self.tokens)), self.options.steps
         return Epsilon(*(epsilon(*run, rows) for rows in (1, *self._person_rows)))
 
     @cached_property

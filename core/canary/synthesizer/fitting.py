@@ -12,7 +12,7 @@ from opacus.utils.uniform_sampler import UniformWithReplacementSampler
 from torch import Tensor
 
 from briarpatch.canary.synthesizer.network import Network
-from briarpatch.canary.synthesizer.schedule import CLIP, Regime
+from briarpatch.canary.synthesizer.options import CLIP, Regime
 from briarpatch.canary.synthesizer.spelling import Spelling
 from briarpatch.progress import track
 

@@ -1,7 +1,7 @@
 """Test your own synthesizer: plant canaries in a table, then score what it makes of them."""
 
 import html
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -9,16 +9,17 @@ from typing import Any
 
 import msgspec
 
-from briarpatch.arguments import as_texts, required_texts
+from briarpatch.arguments import checked_path
 from briarpatch.canary.tables.charts import replay_curve
 from briarpatch.canary.tables.findings import Design, Scoring
+from briarpatch.canary.tables.options import PlantOptions, ScoreOptions
 from briarpatch.canary.tables.plan import PLANTED, PLANTED_PARQUET, Planting, folder_of
-from briarpatch.canary.tables.planting import plant, read_real_table, replant_version_1
-from briarpatch.canary.tables.request import PlantingRequest
+from briarpatch.canary.tables.planting import plant, read_real_table
 from briarpatch.canary.tables.scoring import Examination
 from briarpatch.canary.verdict import TEMPLATES, Verdict
 from briarpatch.errors import BriarPatchError
-from briarpatch.progress import Listener, reporting, stage
+from briarpatch.options import takes_options
+from briarpatch.progress import stage
 from briarpatch.report import Report, ReportFormat, prepare_folder
 from briarpatch.tables.reading import TableSource
 
@@ -104,59 +105,23 @@ class CanaryReport(Report[Scoring]):
         return {"curves": [replay_curve({"Synthetic": replays}, column) for column in columns]}
 
 
-def plant_canaries(
-    table: TableSource,
-    *,
-    columns: str | Iterable[str],
-    output: str | PathLike[str],
-    holdout: float | None = None,
-    person: str | Iterable[str] = (),
-    types: Mapping[str, str] | None = None,
-    seed: int = 0,
-    secrets: str | Iterable[str] = (),
-    weights: Iterable[float] = (),
-    fraction: float = PlantingRequest.fraction,
-    copies: Iterable[int] = PlantingRequest.copies,
-    rare: int | None = None,
-    coins: int | None = None,
-    progress: Listener | None = None,
-) -> PlantedCanaries:
-    """Add canaries to `table`, a CSV or Parquet file or a DataFrame, and write them to `output`.
-
-    `holdout` keeps back that share of the rows, or of the people whom the columns `person` name.
-    `types` maps a column to "number", "date", "date:LAYOUT", "category" or "text". The other
-    arguments are the flags of `briarpatch canary plant`.
-    """
-    request = PlantingRequest(
-        columns=required_texts("columns", columns),
-        secrets=as_texts(secrets),
-        weights=tuple(weights),
-        fraction=fraction,
-        copies=tuple(copies),
-        rare=rare,
-        coins=coins,
-        person=as_texts(person),
-        seed=seed,
-        holdout=holdout,
-        types=types or {},
-    )
-    folder = Path(output)
-    with reporting(progress):
-        real, warnings = read_real_table(table, [folder / PLANTED, folder / PLANTED_PARQUET])
-        with stage("Planting"):
-            planting = replant_version_1(real, request, folder) or plant(real, request)
-            planting.save(folder)
+@takes_options
+def plant_canaries(table: TableSource, *, options: PlantOptions) -> PlantedCanaries:
+    """Add canaries to `table`, a CSV or Parquet file or a DataFrame, and write them to `output`."""
+    folder = options.output
+    real, warnings = read_real_table(table, [folder / PLANTED, folder / PLANTED_PARQUET])
+    with stage("Planting"):
+        planting = plant(real, options, holdout=options.holdout)
+        planting.save(folder)
     return PlantedCanaries(folder, warnings + planting.warnings, planting)
 
 
+@takes_options
 def score_canaries(
     plan: "str | PathLike[str] | PlantedCanaries",
     synthetic: "TableSource | Sequence[TableSource]",
     *,
-    output: str | PathLike[str] | None = None,
-    rare_only: bool = False,
-    types: Mapping[str, str] | None = None,
-    progress: Listener | None = None,
+    options: ScoreOptions,
 ) -> CanaryReport:
     """Attack one synthetic table, or a list of them that are each one trial.
 
@@ -166,18 +131,17 @@ def score_canaries(
     sources: list[Any] = list(synthetic) if isinstance(synthetic, list | tuple) else [synthetic]
     if not sources:
         raise BriarPatchError("There is no synthetic table to score")
-    with reporting(progress):
-        with stage("Reading the plan"):
-            planting = _planting_of(plan).with_types(types or {})
-        if output is not None:
-            prepare_folder(Path(output))
-        report = CanaryReport(Examination(planting, sources, rare_only=rare_only).findings())
-        if output is not None:
-            report.save(output)
+    with stage("Reading the plan"):
+        planting = _planting_of(plan).with_types(options.types or {})
+    if options.output:
+        prepare_folder(options.output)
+    report = CanaryReport(Examination(planting, sources, rare_only=options.rare_only).findings())
+    if options.output:
+        report.save(options.output)
     return report
 
 
 def _planting_of(plan: "str | PathLike[str] | PlantedCanaries") -> Planting:
     if isinstance(plan, PlantedCanaries):
         return plan._planting
-    return Planting.load(folder_of(Path(plan)))
+    return Planting.load(folder_of(checked_path("plan", plan)))

@@ -10,8 +10,8 @@ import numpy as np
 from briarpatch.canary.tables.candidates import unseen_values
 from briarpatch.canary.tables.columns import Column, ColumnType, by_value, data_rows_of, find_types
 from briarpatch.canary.tables.holdout import FEWEST_FLIPS, divide
+from briarpatch.canary.tables.options import POST_WEIGHTS, CanaryOptions
 from briarpatch.canary.tables.plan import (
-    PLAN,
     Canary,
     CanaryRow,
     Plan,
@@ -19,7 +19,6 @@ from briarpatch.canary.tables.plan import (
     SecretKind,
     digest_of,
 )
-from briarpatch.canary.tables.request import POST_WEIGHTS, PlantingRequest
 from briarpatch.errors import BriarPatchError
 from briarpatch.files import same_file
 from briarpatch.progress import stage
@@ -57,21 +56,27 @@ def read_real_table(source: TableSource, outputs: Iterable[Path]) -> tuple[Table
         return data_rows_of(table)
 
 
-def plant(table: Table, request: PlantingRequest, *, secrets_only: bool = False) -> Planting:
+def plant(
+    table: Table,
+    options: CanaryOptions,
+    *,
+    holdout: float | None = None,
+    secrets_only: bool = False,
+) -> Planting:
     """With `secrets_only`, no canary rows are added, and every chosen column must hold secrets."""
-    chosen = dict.fromkeys(map(table.index, request.columns))
-    person = [table.index(name) for names in request.person for name in _split(table, names)]
+    chosen = dict.fromkeys(map(table.index, options.columns))
+    person = [table.index(name) for names in options.person for name in _split(table, names)]
     if len(table.rows) < MIN_ROWS:
         raise BriarPatchError(
             f"{table.path}: has {len(table.rows)} rows, and canaries need {MIN_ROWS} to hide among"
         )
-    types = find_types(table, request.types)
-    rng = np.random.default_rng(request.seed)
+    types = find_types(table, options.types or {})
+    rng = np.random.default_rng(options.seed)
     holdout_rng, rows_rng = rng.spawn(2)
-    division = divide(table, types, person, request.holdout, holdout_rng)
-    dealer = _Dealer(table, types, division.lenders, request, rng)
+    division = divide(table, types, person, holdout, holdout_rng)
+    dealer = _Dealer(table, types, division.lenders, options, rng)
 
-    needs_secrets = secrets_only or bool(request.secrets)
+    needs_secrets = secrets_only or bool(options.secrets)
     canaries, without_secrets = list[Canary](), list[int]()
     for column in chosen:
         try:
@@ -104,7 +109,7 @@ def plant(table: Table, request: PlantingRequest, *, secrets_only: bool = False)
     planted = replace(table, rows=rows)
     plan = Plan(
         source=table.path.name,
-        seed=int(request.seed),
+        seed=options.seed,
         person=person,
         guesses=guesses_for(sum(canary.kind is SecretKind.COIN for canary in canaries)),
         digest=digest_of(planted.cells),
@@ -118,17 +123,6 @@ def plant(table: Table, request: PlantingRequest, *, secrets_only: bool = False)
     return Planting(planted, plan)
 
 
-def replant_version_1(table: Table, request: PlantingRequest, folder: Path) -> Planting | None:
-    """If `folder` holds this request's plan from before canary rows, its planting."""
-    if request.holdout or not (folder / PLAN).exists():
-        return None
-    try:
-        planting = plant(table, request, secrets_only=True)
-    except NoRoomError:
-        return None
-    return planting if planting.is_saved_in(folder) else None
-
-
 def with_secret(row: Cells, column: int, secret: str) -> Cells:
     return (*row[:column], secret, *row[column + 1 :])
 
@@ -140,22 +134,22 @@ class _Dealer:
     table: Table
     types: list[Column]
     lenders: list[Cells]
-    request: PlantingRequest
+    options: CanaryOptions
     rng: np.random.Generator
 
     def secrets(self, index: int) -> Iterator[Canary]:
-        table, request, column = self.table, self.request, self.types[index]
+        table, options, column = self.table, self.options, self.types[index]
         size, cells = len(table.rows), [row[index] for row in table.cells]
-        weights = _weights(request, column)
-        rare = request.rare or int(np.clip(size // ROWS_PER_RARE, FEWEST_RARE, MOST_RARE))
+        weights = _weights(options, column)
+        rare = options.rare or int(np.clip(size // ROWS_PER_RARE, FEWEST_RARE, MOST_RARE))
         tied = rare if len(table.header) > 1 else 0
         coins = self._coins(ROWS_PER_COIN)
-        others = len(weights) + rare * len(request.copies) + tied + RIVALS
+        others = len(weights) + rare * len(options.copies) + tied + RIVALS
 
-        named = set(column.values(request.secrets))
+        named = set(column.values(options.secrets))
         unseen = unseen_values(column, cells, coins + others, self.rng)
         deck = [cell for cell in unseen if column.value(cell) not in named]
-        if len(deck) < (needed := (request.coins or FEWEST_COINS) + others):
+        if len(deck) < (needed := (options.coins or FEWEST_COINS) + others):
             raise NoRoomError(
                 f"{table.path}: column {column.name!r} has no room for secrets: its format "
                 f"leaves {len(deck):,} unseen values, and {needed:,} are needed. Choose a column "
@@ -164,13 +158,13 @@ class _Dealer:
         coins = min(coins, len(deck) - others)
 
         occurring = Counter(column.values(cells))
-        secrets = request.secrets or [deck.pop() for _ in weights]
+        secrets = options.secrets or [deck.pop() for _ in weights]
         for secret, weight in zip(secrets, weights, strict=True):
-            copies = max(1, round(request.fraction * size * weight / sum(weights)))
+            copies = max(1, round(options.fraction * size * weight / sum(weights)))
             yield Canary(
                 index, secret, SecretKind.FREQUENT, copies, None, occurring[column.value(secret)]
             )
-        for copies in map(int, request.copies):
+        for copies in options.copies:
             yield from (Canary(index, deck.pop(), SecretKind.RARE, copies) for _ in range(rare))
         flips = [(SecretKind.COIN, heads) for heads in self.rng.integers(2, size=coins).tolist()]
         for kind, copies in [(SecretKind.TIED, TIED_COPIES)] * tied + flips:
@@ -184,7 +178,7 @@ class _Dealer:
         """Each cell comes from another person. In the columns `evenly`, rare values are as likely
         as common ones."""
         wanted = self._coins(ROWS_PER_CANARY_ROW)
-        if evenly and not self.request.coins:  # with no secrets, the verdict may rest on them
+        if evenly and not self.options.coins:  # with no secrets, the verdict may rest on them
             wanted *= 2
         columns = []
         for index, cells in enumerate(columns_of(self.lenders)):
@@ -201,15 +195,15 @@ class _Dealer:
 
     def _coins(self, rows_per_coin: int) -> int:
         usual = np.clip(len(self.table.rows) // rows_per_coin, FEWEST_COINS, MOST_COINS)
-        return int(self.request.coins or usual)
+        return int(self.options.coins or usual)
 
 
-def _weights(request: PlantingRequest, column: Column) -> tuple[float, ...]:
-    secrets = request.secrets
+def _weights(options: CanaryOptions, column: Column) -> tuple[float, ...]:
+    secrets = options.secrets
     if len(set(column.values(secrets)) - {""}) < len(secrets):
         raise BriarPatchError("`secrets=...`: one is empty, or two are the same value")
     usual = POST_WEIGHTS if len(secrets) in (0, len(POST_WEIGHTS)) else (1.0,) * len(secrets)
-    weights = request.weights or usual
+    weights = options.weights or usual
     if secrets and len(weights) != len(secrets):
         raise BriarPatchError(
             f"There are {len(secrets)} `secrets=...` but {len(weights)} `weights=...`"

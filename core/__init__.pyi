@@ -1,0 +1,35 @@
+# The public names. `__init__.py` reads this file, and makes `__all__` from it.
+
+from . import transforms as transforms
+from .audit.api import AuditReport as AuditReport
+from .audit.api import audit_patch as audit_patch
+from .audit.sweep.api import SweepForecast as SweepForecast
+from .audit.sweep.api import SweepReport as SweepReport
+from .audit.sweep.api import sweep_patches as sweep_patches
+from .canary.patches.api import MembershipReport as MembershipReport
+from .canary.patches.api import probe_patch as probe_patch
+from .canary.synthesizer.api import ExperimentReport as ExperimentReport
+from .canary.synthesizer.api import probe_synthesizer as probe_synthesizer
+from .canary.tables.api import CanaryReport as CanaryReport
+from .canary.tables.api import PlantedCanaries as PlantedCanaries
+from .canary.tables.api import plant_canaries as plant_canaries
+from .canary.tables.api import score_canaries as score_canaries
+from .collections.check.api import CheckReport as CheckReport
+from .collections.check.api import check_files as check_files
+from .collections.protect.api import BatchReport as BatchReport
+from .collections.protect.api import protect_files as protect_files
+from .disc.geometry import Placement as Placement
+from .errors import BriarPatchError as BriarPatchError
+from .errors import PhotoError as PhotoError
+from .export.api import Export as Export
+from .export.api import export_patch as export_patch
+from .photos.preprocessing import Preprocessing as Preprocessing
+from .progress import Progress as Progress
+from .protecting.camera import FrameProtector as FrameProtector
+from .protecting.inspection import Finding as Finding
+from .protecting.inspection import Reading as Reading
+from .protecting.one_photo import Painted as Painted
+from .protecting.one_photo import check as check
+from .protecting.one_photo import protect as protect
+from .training.api import TrainedPatch as TrainedPatch
+from .training.api import train_patch as train_patch
