@@ -1,31 +1,55 @@
 """Boxes that the disc should keep off, for each photo, from a CSV table or from COCO JSON."""
 
 import math
+import os
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 import msgspec
+import numpy as np
 
 from briarpatch.disc.geometry import Box
 from briarpatch.errors import BriarPatchError
 from briarpatch.tables.reading import read_table
 
 COLUMNS = ("file", *Box._fields)
+MOST_NESTING = 100
+BANDS = 16
+"""How many upright boxes stand for a rotated one."""
+DEEPEST_ALIAS = 8
 
 Parts = tuple[str, ...]
+
+_ELSEWHERE = re.compile(r"\.\.[/\\]|[/\\]|\w+:[/\\]")  # a step up, a root, a drive or a URL
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio gives one to each file
+_ALL_BUT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^][{}"]++)++')
 
 
 @dataclass(frozen=True)
 class BoxFile:
+    name: str
     boxes: dict[Parts, tuple[Box, ...]]
 
     def of(self, address: str) -> tuple[Box, ...] | None:
         """The boxes under the longest name that `address` ends with. None if it is not listed."""
-        parts = _parts(address)
-        endings = (parts[start:] for start in range(len(parts)))
-        return next((self.boxes[ending] for ending in endings if ending in self.boxes), None)
+        return next(iter(self.only(address).boxes.values()), None)
+
+    def only(self, address: str) -> "BoxFile":
+        """As much as one photo needs, to send to its worker."""
+        listed = [ending for ending in _endings(_parts(address)) if ending in self.boxes]
+        return replace(self, boxes={ending: self.boxes[ending] for ending in listed[:1]})
+
+    def unmatched(self) -> BriarPatchError:
+        """For a batch in which no photo is listed."""
+        return BriarPatchError(
+            f"{self.name}: lists none of these photos. A photo's path must end with one of its "
+            f"names, such as {'/'.join(next(iter(self.boxes)))!r}"
+        )
 
 
 class _Image(msgspec.Struct):
@@ -33,9 +57,15 @@ class _Image(msgspec.Struct):
     file_name: str
 
 
+class _Attributes(msgspec.Struct, frozen=True):
+    rotation: float = 0
+    """CVAT's, in degrees clockwise about the box's centre."""
+
+
 class _Annotation(msgspec.Struct):
     image_id: int | str
     bbox: tuple[float, float, float, float]
+    attributes: _Attributes | list[object] | None = None
 
 
 class _Coco(msgspec.Struct):
@@ -45,12 +75,18 @@ class _Coco(msgspec.Struct):
 
 def read_boxes(path: Path) -> BoxFile:
     """A file whose name ends in .json is read as COCO, and any other as a table."""
-    listed: dict[Parts, list[Box]] = {}
+    named: dict[str, list[Box]] = {}
     for name, boxes in (_from_coco if path.suffix.lower() == ".json" else _from_table)(path):
-        listed.setdefault(_parts(name), []).extend(boxes)
-    if 0 < max((max(box) for boxes in listed.values() for box in boxes), default=0) <= 1:
+        named.setdefault(name, []).extend(boxes)
+    if not named:
+        raise BriarPatchError(f"{path}: lists no photos")
+    if 0 < max((max(box) for boxes in named.values() for box in boxes), default=0) <= 1:
         raise BriarPatchError(f"{path}: its boxes are fractions of a photo. Give them in pixels")
-    return BoxFile({name: tuple(boxes) for name, boxes in listed.items()})
+    listed: dict[Parts, tuple[Box, ...]] = {}
+    for name, boxes in named.items():
+        listed[_parts(name)] = (*listed.get(_parts(name), ()), *boxes)
+    aliases = {alias: listed[parts] for alias, parts in _aliases(named) if alias not in listed}
+    return BoxFile(str(path), listed | aliases)
 
 
 def as_boxes(boxes: Iterable[Sequence[float]]) -> list[Box]:
@@ -69,7 +105,12 @@ def _from_table(path: Path) -> Iterator[tuple[str, list[Box]]]:
 
 def _from_coco(path: Path) -> Iterator[tuple[str, list[Box]]]:
     try:
-        coco = msgspec.json.decode(path.read_text("utf-8-sig"), type=_Coco)
+        text = path.read_text("utf-8-sig")
+        if _nesting(text) > MOST_NESTING:
+            raise BriarPatchError(
+                f"{path}: is nested too deeply: the limit is {MOST_NESTING} levels"
+            )
+        coco = msgspec.json.decode(text, type=_Coco)
     except OSError as error:
         raise BriarPatchError(f"{path}: cannot be read: {error.strerror}") from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -82,7 +123,36 @@ def _from_coco(path: Path) -> Iterator[tuple[str, list[Box]]]:
         where = f"{path}, annotations[{index}]"
         if annotation.image_id not in names:
             raise BriarPatchError(f"{where}: there is no image with id {annotation.image_id!r}")
-        yield names[annotation.image_id], [_checked(annotation.bbox, where)]
+        box, attributes = _checked(annotation.bbox, where), annotation.attributes
+        degrees = attributes.rotation if isinstance(attributes, _Attributes) else 0
+        bands = _bands(box, math.radians(degrees)) if degrees % 180 else [box]
+        yield names[annotation.image_id], [_checked(band, where) for band in bands]
+
+
+def _nesting(json: str) -> int:
+    brackets = np.frombuffer(_ALL_BUT_BRACKETS.sub("", json).encode(), "S1")
+    return int(np.where(np.isin(brackets, [b"[", b"{"]), 1, -1).cumsum().max(initial=0))
+
+
+@np.errstate(all="ignore")  # a box too large for floats is refused afterwards
+def _bands(box: Box, angle: float) -> list[Box]:
+    """Upright boxes that cover a rotated one. One box around it would take free corners too."""
+    centre = complex(box.x + box.width / 2, box.y + box.height / 2)
+    signs = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    offsets = signs.real * box.width + 1j * signs.imag * box.height
+    corners = centre + offsets / 2 * np.exp(1j * angle)
+    top, *between, bottom = corners[corners.imag.argsort()]
+    levels = np.linspace(top.imag, bottom.imag, BANDS + 1)
+    # The outline runs from the top corner to the bottom one twice, by way of each of the others.
+    outlines = [np.array([top, corner, bottom]) for corner in between]
+    bands = []
+    for upper, lower in pairwise(levels):
+        across = [np.interp([upper, lower], side.imag, side.real) for side in outlines]
+        reach = np.hstack(
+            [*across, corners.real[(upper <= corners.imag) & (corners.imag <= lower)]]
+        )
+        bands.append(Box(reach.min(), upper, np.ptp(reach), lower - upper))
+    return bands
 
 
 def _checked(numbers: Sequence[float | str], where: str) -> Box:
@@ -105,3 +175,29 @@ def _parts(name: str) -> Parts:
     """
     path = PurePosixPath(unicodedata.normalize("NFKC", name).replace("\\", "/"))
     return tuple(part for part in path.parts if part != "..")
+
+
+def _endings(parts: Parts) -> Iterator[Parts]:
+    """The longest first."""
+    return (parts[start:] for start in range(len(parts)))
+
+
+def _aliases(names: Iterable[str]) -> Iterator[tuple[Parts, Parts]]:
+    """Shorter names for files that are listed where an annotation tool kept its own copies.
+
+    Each is an ending that no other listed name has, so it cannot give a photo another's boxes.
+    """
+    listed = {_parts(name): name for name in names if _parts(name)}
+    owners: Counter[Parts] = Counter()
+    wanted: dict[Parts, Parts] = {}
+    for parts, name in listed.items():
+        endings, uploaded_as = (
+            list(_endings(parts[-DEEPEST_ALIAS:])),
+            _UPLOAD_PREFIX.sub("", parts[-1]),
+        )
+        owners.update({*endings, (uploaded_as,)})
+        if _ELSEWHERE.match(name) and not os.path.lexists(name):
+            wanted |= dict.fromkeys(endings, parts)
+        if uploaded_as != parts[-1]:
+            wanted[uploaded_as,] = parts
+    return ((alias, parts) for alias, parts in wanted.items() if owners[alias] == 1)

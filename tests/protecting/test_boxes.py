@@ -1,10 +1,11 @@
 import json
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import briarpatch
-from briarpatch.disc.geometry import Box
+from briarpatch.disc.geometry import Box, Placement
 from briarpatch.protecting.boxes import read_boxes
 
 HEADER = "file,x,y,width,height\n"
@@ -42,6 +43,52 @@ def test_a_photo_gets_the_boxes_of_the_longest_name_that_fits(name, text, tmp_pa
     assert listed.of("/home/mega.jpg") is None
 
 
+def read_coco(folder, names, **annotation):
+    images = [{"id": number, "file_name": name} for number, name in enumerate(names)]
+    boxes = [{"image_id": n, "bbox": [n, 0, 9, 9]} | annotation for n in range(len(names))]
+    (folder / "coco.json").write_text(json.dumps({"images": images, "annotations": boxes}))
+    return read_boxes(folder / "coco.json")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        r"..\..\label-studio\media\upload\4\a.jpg",
+        r"C:\Users\annotator\a.jpg",
+        "/label-studio/upload/4/0f3a9c21-a.jpg",
+        "images/0f3a9c21__a.jpg",
+        "s3://annotated/a.jpg",
+    ],
+)
+def test_a_photo_is_matched_with_an_annotation_tools_copy(name, tmp_path):
+    listed = read_coco(tmp_path, [name])
+    assert listed.only("/trip/a.jpg").of("/trip/a.jpg") == (Box(0, 0, 9, 9),)
+    assert listed.of("/trip/b.jpg") is None
+
+
+def test_a_photo_never_gets_the_boxes_of_a_namesake(tmp_path):
+    (tmp_path / "here.jpg").touch()
+    names = ["/far/day/a.jpg", "/far/night/a.jpg", "trip/b.jpg", str(tmp_path / "here.jpg")]
+    listed = read_coco(tmp_path, names)
+    assert listed.of("/photos/night/a.jpg") == (Box(1, 0, 9, 9),)
+    assert [listed.of(f"/photos/{name}.jpg") for name in ("a", "b", "here")] == [None] * 3
+
+
+@pytest.mark.parametrize("degrees", [30, 45, 90, 135, 180, 300, -10])
+def test_a_rotated_box_is_covered_and_little_else(degrees, tmp_path):
+    cvat = {"bbox": [10, 110, 240, 40], "attributes": {"rotation": degrees, "occluded": False}}
+    bands = read_coco(tmp_path, ["a.jpg"], **cvat).of("a.jpg")
+    along, across = np.mgrid[-120:120:25j, -20:20:5j]
+    inside = 130 + 130j + (along + 1j * across).ravel() * np.exp(1j * np.radians(degrees))
+    assert all(any(map(Placement(p.real, p.imag, 0, 0).touches, bands)) for p in inside)
+    assert sum(band.width * band.height for band in bands) < 1.35 * 240 * 40
+
+
+def test_brackets_in_a_name_are_not_nesting(tmp_path):
+    name = '"' + "[" * 200 + ".jpg"
+    assert read_coco(tmp_path, [name]).of(name)
+
+
 def test_an_accent_matches_however_it_is_stored(tmp_path):
     (tmp_path / "boxes.csv").write_text(HEADER + "zo\u00eb.jpg,1,2,3,4\n", "utf-8")
     assert read_boxes(tmp_path / "boxes.csv").of("/Users/zoe\u0308.jpg") == (Box(1, 2, 3, 4),)
@@ -59,6 +106,8 @@ def test_an_accent_matches_however_it_is_stored(tmp_path):
         ("b.json", "[]", "is not COCO JSON"),
         ("b.json", json.dumps(COCO | {"images": []}), "there is no image with id 1"),
         ("b.json", json.dumps(COCO | {"images": COCO["images"] * 2}), "the same id"),
+        ("b.json", '{"images": [], "annotations": []}', "lists no photos"),
+        ("b.json", '{"info": ' + "[" * 2000 + "]" * 2000 + "}", "the limit is 100 levels"),
     ],
     ids=lambda value: value[:20],
 )

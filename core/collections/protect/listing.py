@@ -1,7 +1,6 @@
 """Turn the inputs of `protect` into jobs, each with names in the output folder of its own."""
 
 import os
-import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -129,5 +128,4 @@ def _boxes_for(source: InputFile, boxes: BoxFile) -> BoxFile:
     """A job travels to its worker, so only a shard takes the whole file along."""
     if shards.has_shard_suffix(source.entry.name):
         return boxes
-    own = boxes.of(source.address)
-    return BoxFile({} if own is None else {(re.split(r"[/\\]", source.entry.name)[-1],): own})
+    return boxes.only(source.address)
