@@ -12,6 +12,7 @@ import numpy as np
 
 from briarpatch.arrays import Floats, Indices
 from briarpatch.errors import BriarPatchError
+from briarpatch.tables.photo_columns import photo_columns
 from briarpatch.tables.reading import Table, TableSource, read_table
 
 UNKNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
@@ -143,9 +144,15 @@ def _read_task(table: Table, task: str) -> list[float]:
 
 
 def _find_photos(table: Table, folder: Path) -> list[Path]:
-    names = table.column("file") if table.has("file") else [row.cells[0] for row in table.rows]
-    photos = [folder / name.strip().replace("\\", "/") for name in names]
-    missing = [(r.line, p) for r, p in zip(table.rows, photos, strict=True) if not p.is_file()]
+    """Of several columns that name photos, the first that leads to any."""
+    columns = [
+        [folder / row.cells[column].strip().replace("\\", "/") for row in table.rows]
+        for column in photo_columns(table)
+    ]
+    # Unlike `Path.is_file`, this does not raise for a name that is too long.
+    exists = os.path.isfile
+    photos = next((each for each in columns if any(map(exists, each))), columns[0])
+    missing = [(r.line, p) for r, p in zip(table.rows, photos, strict=True) if not exists(p)]
     if missing:
         line, photo = missing[0]
         raise BriarPatchError(

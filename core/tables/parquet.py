@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from briarpatch.errors import BriarPatchError, missing_extra
+from briarpatch.tables.limits import check_limit, check_shape
 
 SUFFIXES = (".parquet", ".pq")
+ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -35,37 +37,28 @@ def read_columns(path: Path) -> tuple[Layout, list[list[str]]]:
 
     try:
         with path.open("rb") as file:
-            table = pq.ParquetFile(file).read()
-    except (OSError, pa.ArrowException) as error:
+            table = _read_within_limits(path, pq.ParquetFile(file))
+    except (OSError, ValueError, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or error
         raise BriarPatchError(f"{path}: cannot be read as Parquet: {cause}") from error
-    # pandas stores an unnamed index under such a name. It numbers the rows and is not data.
-    table = table.drop_columns([n for n in table.column_names if n.startswith("__index_level_")])
     columns = []
     for field, column in zip(table.schema, table.columns, strict=True):
         try:
             columns.append(column.cast(pa.large_string()).fill_null("").to_pylist())
-        except pa.ArrowException as error:
-            raise BriarPatchError(
-                f"{path}: column {field.name!r} holds {field.type}, and only numbers, dates and "
-                "text can be read. Leave the column out."
-            ) from error
+        except (ValueError, pa.ArrowException) as error:
+            raise _unreadable(path, field) from error
     has_nulls = [column.null_count > 0 for column in table.columns]
     return Layout(table.schema.remove_metadata(), has_nulls), columns
 
 
-def encode(
-    path: Path, header: Sequence[str], rows: Sequence[Sequence[str]], layout: Layout | None
-) -> bytes:
-    """With the types of `layout`, or else as text."""
+def encode(path: Path, rows: Sequence[Sequence[str]], layout: Layout) -> bytes:
     _need_pyarrow(path)
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema = layout.schema if layout else pa.schema([(name, pa.string()) for name in header])
     arrays = []
-    for index, field in enumerate(schema):
-        blank = None if layout and layout.has_nulls[index] else ""
+    for index, field in enumerate(layout.schema):
+        blank = None if layout.has_nulls[index] else ""
         text = pa.array([row[index] or blank for row in rows], pa.string())
         try:
             arrays.append(_from_text(text, field.type))
@@ -74,8 +67,42 @@ def encode(
                 f"{path}: column {field.name!r} cannot be written as {field.type}: {error}"
             ) from error
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.Table.from_arrays(arrays, schema=schema), sink)
+    pq.write_table(pa.Table.from_arrays(arrays, schema=layout.schema), sink)
     return bytes(sink.getvalue())
+
+
+def _read_within_limits(path: Path, file: Any) -> Any:
+    """A tiny file can stand for a huge table, so it is measured before and while it is read."""
+    import pyarrow as pa
+
+    metadata, schema = file.metadata, file.schema_arrow
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    check_shape(path, sum(group.num_rows for group in groups), len(schema))
+    check_limit(path, sum(group.total_byte_size for group in groups), "bytes")
+    for field in schema:
+        if pa.types.is_nested(field.type):
+            raise _unreadable(path, field)
+    batches, size = [], 0
+    for batch in file.iter_batches(ROWS_AT_ONCE):
+        size += sum(_decoded(column).nbytes for column in batch.columns)
+        check_limit(path, size, "bytes")
+        batches.append(batch)
+    table = pa.Table.from_batches(batches, schema)
+    # pandas stores an unnamed index under such a name. It numbers the rows and is not data.
+    return table.drop_columns([name for name in schema.names if name.startswith("__index_level_")])
+
+
+def _decoded(column: Any) -> Any:
+    import pyarrow as pa
+
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _unreadable(path: Path, field: Any) -> BriarPatchError:
+    return BriarPatchError(
+        f"{path}: column {field.name!r} holds {field.type}, and only numbers, dates and "
+        "text can be read. Leave the column out."
+    )
 
 
 def _from_text(text: Any, kind: Any) -> Any:

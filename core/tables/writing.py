@@ -1,32 +1,31 @@
-"""The one way to write a table: whole or not at all, as CSV or Parquet."""
+"""The one way to turn a table into CSV."""
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from itertools import chain
 
-from briarpatch.files import write_atomically
-from briarpatch.tables import parquet
-
-FORMULA_OPENINGS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"\s*[-+=@]")
+_NUMBER_OR_DASH = re.compile(r"\s*[-+]([\d.,]+(e[-+]?\d+)?%?)?\s*", re.IGNORECASE)
 
 
-def write_table(
-    path: Path,
-    header: Sequence[str],
-    rows: Iterable[Sequence[str]],
-    delimiter: str = ",",
-    layout: parquet.Layout | None = None,
-) -> None:
-    """Write every cell exactly as it is. The suffix of `path` picks the format."""
-    if parquet.is_parquet(path):
-        write_atomically(path, parquet.encode(path, header, list(rows), layout))
-        return
+def csv_for_programs(
+    header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = ","
+) -> bytes:
+    """Every cell exactly as it is."""
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows([header, *rows])
-    write_atomically(path, text.getvalue().encode(errors="backslashreplace"))
+    csv.writer(text, delimiter=delimiter).writerows(chain([header], rows))
+    return text.getvalue().encode(errors="backslashreplace")
 
 
-def as_spreadsheet_text(cell: str) -> str:
-    """For a table that people open: a spreadsheet would run a cell such as `=A1` as a formula."""
-    return f"'{cell}" if cell.startswith(FORMULA_OPENINGS) else cell
+def csv_for_people(
+    header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = ","
+) -> bytes:
+    """With an apostrophe before each cell that a spreadsheet would run, such as `=A1`."""
+    texts = (list(map(_as_text, cells)) for cells in chain([header], rows))
+    return csv_for_programs(next(texts), texts, delimiter)
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER_OR_DASH.fullmatch(cell) else cell

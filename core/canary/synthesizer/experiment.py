@@ -24,10 +24,11 @@ from briarpatch.canary.tables.findings import Design
 from briarpatch.canary.tables.plan import Planting
 from briarpatch.canary.tables.planting import plant, read_real_table
 from briarpatch.canary.tables.quality import MOST_ROWS, Yardstick
+from briarpatch.files import write_atomically
 from briarpatch.progress import stage, track
 from briarpatch.report import prepare_folder
 from briarpatch.tables.reading import Cells, TableSource
-from briarpatch.tables.writing import write_table
+from briarpatch.tables.writing import csv_for_people
 
 CHUNK = 1250
 """Rows generated at once: few enough for the hidden state to stay in the cache."""
@@ -57,7 +58,7 @@ def run_experiment(table: TableSource, options: ExperimentOptions) -> Experiment
     for name, regime in options.regimes.items():
         outcomes[name], rows = bench.try_regime(regime)
         if name in files:
-            write_table(files[name], real.header, rows, real.delimiter)
+            write_atomically(files[name], csv_for_people(real.header, rows, real.delimiter))
     training = bench.describe_training()
     best = advice.recommend(outcomes)
     return Experiment(

@@ -16,8 +16,10 @@ from briarpatch.arrays import Indices
 from briarpatch.canary.tables.columns import Column, by_value, doubts_about_dates, find_types
 from briarpatch.errors import BriarPatchError
 from briarpatch.files import write_atomically
+from briarpatch.json_text import parse_json
+from briarpatch.tables import parquet
 from briarpatch.tables.reading import Cells, Table, read_table
-from briarpatch.tables.writing import write_table
+from briarpatch.tables.writing import csv_for_programs
 
 FORMAT, FORMAT_VERSION = "briarpatch canary plan", 2
 PLAN, PLANTED, PLANTED_PARQUET = "plan.json", "planted.csv", "planted.parquet"
@@ -129,23 +131,31 @@ class Planting:
         ] + list(doubts_about_dates(self.plan.types))
 
     def save(self, folder: Path) -> None:
-        heading = {"format": FORMAT, "format_version": FORMAT_VERSION}
-        content = msgspec.json.encode(heading | msgspec.to_builtins(self.plan)) + b"\n"
+        """The plan goes first, so that the same planting can always finish what was begun."""
+        files = self._files(folder)
         # Without its plan, a synthesizer trained on the earlier table could never be scored.
-        taken = [name for name in (PLAN, PLANTED, PLANTED_PARQUET) if (folder / name).exists()]
-        if taken and not self.is_saved_in(folder):
-            raise BriarPatchError(
-                f"{folder}: already holds another {taken[0]}, which will not be replaced. "
-                "Choose another folder."
-            )
-        table = self.table
-        if table.layout:  # first, since a secret that the user named may not fit its type
-            write_table(folder / PLANTED_PARQUET, table.header, table.cells, layout=table.layout)
-        if not taken:
-            write_atomically(folder / PLAN, content)
-        write_table(folder / PLANTED, table.header, table.cells, table.delimiter)
+        if not self._is_planned_in(folder):
+            for name in PLAN, PLANTED, PLANTED_PARQUET:
+                if (folder / name).exists() and (folder / name).read_bytes() != files.get(name):
+                    raise BriarPatchError(
+                        f"{folder}: already holds another {name}, which will not be replaced. "
+                        "Choose another folder."
+                    )
+        for name, content in files.items():
+            write_atomically(folder / name, content)
 
-    def is_saved_in(self, folder: Path) -> bool:
+    def _files(self, folder: Path) -> dict[str, bytes]:
+        heading, table = {"format": FORMAT, "format_version": FORMAT_VERSION}, self.table
+        files = {
+            PLAN: msgspec.json.encode(heading | msgspec.to_builtins(self.plan)) + b"\n",
+            PLANTED: csv_for_programs(table.header, table.cells, table.delimiter),
+        }
+        if table.layout:
+            path = folder / PLANTED_PARQUET
+            files[PLANTED_PARQUET] = parquet.encode(path, table.cells, table.layout)
+        return files
+
+    def _is_planned_in(self, folder: Path) -> bool:
         try:
             stored = _read_plan(folder / PLAN)
         except BriarPatchError:
@@ -205,7 +215,7 @@ def digest_of(rows: Sequence[Cells]) -> str:
 
 def _read_plan(path: Path) -> Plan:
     try:
-        stored = msgspec.json.decode(path.read_bytes(), type=dict)
+        stored = parse_json(path.read_bytes(), dict)
         if stored.get("format") != FORMAT:
             raise BriarPatchError(f"{path}: is not a canary plan")
         if (version := stored.get("format_version")) not in range(1, FORMAT_VERSION + 1):
