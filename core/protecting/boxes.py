@@ -5,29 +5,31 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 import msgspec
 import numpy as np
 
+from briarpatch.disc.boxes import box_from
 from briarpatch.disc.geometry import Box
 from briarpatch.errors import BriarPatchError
+from briarpatch.json_text import parse_json
 from briarpatch.tables.reading import read_table
 
 COLUMNS = ("file", *Box._fields)
-MOST_NESTING = 100
 BANDS = 16
 """How many upright boxes stand for a rotated one."""
 DEEPEST_ALIAS = 8
 
 Parts = tuple[str, ...]
 
+_checked = partial(box_from, may_be_empty=True)
 _ELSEWHERE = re.compile(r"\.\.[/\\]|[/\\]|\w+:[/\\]")  # a step up, a root, a drive or a URL
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio gives one to each file
-_ALL_BUT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^][{}"]++)++')
 
 
 @dataclass(frozen=True)
@@ -89,31 +91,21 @@ def read_boxes(path: Path) -> BoxFile:
     return BoxFile(str(path), listed | aliases)
 
 
-def as_boxes(boxes: Iterable[Sequence[float]]) -> list[Box]:
-    """What a Python caller gave as `avoid`."""
-    return [_checked(box, "`avoid=...`") for box in boxes]
-
-
 def _from_table(path: Path) -> Iterator[tuple[str, list[Box]]]:
     table = read_table(path)
     for row, name, *cells in zip(table.rows, *map(table.column, COLUMNS), strict=True):
         where = f"{path}, line {row.line}"
         if not name.strip():
             raise BriarPatchError(f"{where}: names no file")
-        yield name.strip(), [_checked(cells, where)] if any(map(str.strip, cells)) else []
+        yield name.strip(), [_checked(where, cells)] if any(map(str.strip, cells)) else []
 
 
 def _from_coco(path: Path) -> Iterator[tuple[str, list[Box]]]:
     try:
-        text = path.read_text("utf-8-sig")
-        if _nesting(text) > MOST_NESTING:
-            raise BriarPatchError(
-                f"{path}: is nested too deeply: the limit is {MOST_NESTING} levels"
-            )
-        coco = msgspec.json.decode(text, type=_Coco)
+        coco = parse_json(path.read_bytes(), type=_Coco)
     except OSError as error:
         raise BriarPatchError(f"{path}: cannot be read: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except msgspec.DecodeError as error:
         raise BriarPatchError(f"{path}: is not COCO JSON: {error}") from error
     names = {image.id: image.file_name for image in coco.images}
     if len(names) < len(coco.images):
@@ -123,15 +115,10 @@ def _from_coco(path: Path) -> Iterator[tuple[str, list[Box]]]:
         where = f"{path}, annotations[{index}]"
         if annotation.image_id not in names:
             raise BriarPatchError(f"{where}: there is no image with id {annotation.image_id!r}")
-        box, attributes = _checked(annotation.bbox, where), annotation.attributes
+        box, attributes = _checked(where, annotation.bbox), annotation.attributes
         degrees = attributes.rotation if isinstance(attributes, _Attributes) else 0
         bands = _bands(box, math.radians(degrees)) if degrees % 180 else [box]
-        yield names[annotation.image_id], [_checked(band, where) for band in bands]
-
-
-def _nesting(json: str) -> int:
-    brackets = np.frombuffer(_ALL_BUT_BRACKETS.sub("", json).encode(), "S1")
-    return int(np.where(np.isin(brackets, [b"[", b"{"]), 1, -1).cumsum().max(initial=0))
+        yield names[annotation.image_id], [_checked(where, band) for band in bands]
 
 
 @np.errstate(all="ignore")  # a box too large for floats is refused afterwards
@@ -153,19 +140,6 @@ def _bands(box: Box, angle: float) -> list[Box]:
         )
         bands.append(Box(reach.min(), upper, np.ptp(reach), lower - upper))
     return bands
-
-
-def _checked(numbers: Sequence[float | str], where: str) -> Box:
-    try:
-        box = Box(*map(float, numbers))
-        if all(map(math.isfinite, box)) and min(box.width, box.height) >= 0:
-            return box
-    except (TypeError, ValueError):
-        pass
-    raise BriarPatchError(
-        f"{where}: a box is four numbers: x, y, and a width and a height of 0 or more. "
-        f"This one is {numbers!r}"
-    )
 
 
 def _parts(name: str) -> Parts:

@@ -9,13 +9,13 @@ import numpy as np
 from PIL import Image
 
 from briarpatch.arrays import Pixels
-from briarpatch.disc.geometry import Box, Placement
+from briarpatch.disc.boxes import checked_boxes
+from briarpatch.disc.geometry import Placement
 from briarpatch.errors import BriarPatchError, PhotoError
 from briarpatch.files import write_atomically
 from briarpatch.patch import Patch, find_patch
 from briarpatch.photos import Photo
 from briarpatch.photos.formats import SUFFIXES, WRITABLE
-from briarpatch.protecting.boxes import as_boxes
 from briarpatch.protecting.faces import find_faces
 from briarpatch.protecting.inspection import Finding, inspect
 from briarpatch.protecting.protector import Protector
@@ -76,8 +76,11 @@ def protect(
     disc = shared_protector(patch).protect(
         opened,
         seed=seed,
-        keep_clear=[Box(*box) for box in keep_clear],
-        avoid=as_boxes(avoid) + (find_faces(opened) if avoid_faces else []),
+        keep_clear=checked_boxes("keep_clear", keep_clear),
+        avoid=[
+            *checked_boxes("avoid", avoid, may_be_empty=True),
+            *(find_faces(opened) if avoid_faces else []),
+        ],
         second_disc=second_disc,
     )
     origin = photo if isinstance(photo, str | os.PathLike) else getattr(photo, "filename", None)
