@@ -25,7 +25,10 @@ def panning(count, size=(256, 192), step=2):
 
 
 def write(path, pictures, codec="libx264", *, times=None, sound=None, turn=None, **settings):
-    """`times` are the frames' starts and the last one's end, in ms. `settings` are the codec's."""
+    """`times` are the frames' starts and the last one's end, in ms. `settings` are the codec's.
+
+    Sound runs from the first time. An edit list hides whatever comes before 0.
+    """
     times = times or range(0, 40 * len(pictures) + 1, 40)
     height, width, _ = pictures[0].shape
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,11 +42,13 @@ def write(path, pictures, codec="libx264", *, times=None, sound=None, turn=None,
             setattr(context, name, value)
         if turn:
             video.set_display_rotation(*turn)
-        packets = _tone(clip, sound, times[-1] / 1000) if sound else []
+        packets = _tone(clip, sound, times[0] / 1000, times[-1] / 1000) if sound else []
         for picture, time in zip(pictures, times, strict=False):
-            frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(
+            frame = av.VideoFrame.from_ndarray(
+                picture, "rgba" if picture.shape[2] == 4 else "rgb24"
+            ).reformat(
                 format=context.pix_fmt,
-                dst_colorspace="ITU709" if context.colorspace == 1 else "ITU601",
+                dst_colorspace={1: "ITU709", 9: "BT2020"}.get(context.colorspace, "ITU601"),
                 dst_color_range=context.color_range or 1,
             )
             frame.pts, frame.time_base = time, TICK
@@ -64,10 +69,22 @@ def read(path):
         return [frame.to_ndarray(format="rgb24") for frame in clip.decode(video=0)]
 
 
-def _tone(clip, codec, seconds):
+def remux(path, target, change=lambda packets: packets):
+    """`change` gets the list of packets."""
+    with av.open(path) as clip, av.open(target, "w") as copy:
+        tracks = [copy.add_stream_from_template(track, opaque=True) for track in clip.streams]
+        for packet in change([packet for packet in clip.demux() if packet.size]):
+            packet.stream = tracks[packet.stream.index]
+            copy.mux(packet)
+    return target
+
+
+def _tone(clip, codec, start, end):
+    """Louder before 0 than after."""
     track = clip.add_stream(codec, 48000, layout="mono")
     track.metadata.update(language="fra", handler_name="Pocketcam 9")
-    wave = np.sin(np.arange(int(48000 * seconds), dtype=np.float32) / 20)[None] / 2
+    samples = np.arange(int(48000 * start), int(48000 * end), dtype=np.float32)[None]
+    wave = np.sin(samples / 20) / np.where(samples < 0, 1.25, 4).astype(np.float32)
     frame = av.AudioFrame.from_ndarray(wave, "flt", "mono")
-    frame.rate, frame.pts = 48000, 0
+    frame.rate, frame.pts = 48000, int(48000 * start)
     return track.encode(frame) + track.encode()

@@ -16,17 +16,21 @@ def decode_avif(content: bytes, load: Callable[[bytes], Image.Image]) -> Image.I
     """Viewers show only the clean aperture: the rest is what the owner cropped away."""
     image = load(content)
     aperture = dict(_properties(content)[0]).get(b"clap")
-    if aperture is None:
-        return image
-    numbers = struct.unpack_from(">IIIIiIiI", aperture)
+    return image if aperture is None else image.crop(clean_aperture(aperture, image.size))
+
+
+def clean_aperture(body: bytes, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    """The edges that a `clap` box gives, in a photo or a clip."""
+    numbers = struct.unpack(">IIIIiIiI", body[:32].ljust(32, b"\0"))
+    if 0 in numbers[1::2]:
+        raise ValueError("its crop makes no sense")
     width, height, across, down = (numbers[i] / numbers[i + 1] for i in range(0, 8, 2))
-    if image.size == (width, height):
-        return image
-    left, top = across + (image.width - width) / 2, down + (image.height - height) / 2
-    if not (0 <= left <= image.width - width and 0 <= top <= image.height - height):
+    if size == (width, height):
+        return 0, 0, *size
+    left, top = across + (size[0] - width) / 2, down + (size[1] - height) / 2
+    if not (0 <= left <= size[0] - width and 0 <= top <= size[1] - height):
         raise ValueError("its crop lies outside the picture")
-    x, y = int(left), int(top)
-    return image.crop((x, y, x + int(width), y + int(height)))
+    return int(left), int(top), int(left) + int(width), int(top) + int(height)
 
 
 def colour_codes(content: bytes) -> tuple[int, int] | None:

@@ -46,11 +46,17 @@ def wide_gamut_profile(primaries: int) -> bytes:
     colourants = [
         np.frombuffer(profile, ">i4", 3, offsets[tag] + 8) for tag in (b"rXYZ", b"gXYZ", b"bXYZ")
     ]
-    wide_to_srgb = np.linalg.solve(_to_xyz(_SRGB), _to_xyz(_WIDE_PRIMARIES[primaries]))
-    for colourant, wide in zip(colourants, wide_to_srgb.T @ np.array(colourants), strict=True):
+    widened = wide_to_srgb(primaries).T @ np.array(colourants)
+    for colourant, wide in zip(colourants, widened, strict=True):
         colourant[:] = np.rint(wide)
     struct.pack_into(">6H", profile, 24, 2000, 1, 1, 0, 0, 0)  # a fixed date, so that runs agree
     return bytes(profile).replace("sRGB".encode("utf-16-be"), "Wide".encode("utf-16-be"))
+
+
+def wide_to_srgb(primaries: int) -> NDArray[np.float64]:
+    """The matrix for linear light. Primaries that are not known count as sRGB's."""
+    wide = _to_xyz(_WIDE_PRIMARIES.get(primaries, _SRGB))
+    return np.asarray(np.linalg.solve(_to_xyz(_SRGB), wide), np.float64)
 
 
 def _to_xyz(primaries: tuple[tuple[float, float], ...]) -> NDArray[np.float64]:

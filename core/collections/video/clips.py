@@ -1,6 +1,7 @@
 """Protect or check one clip, from a seekable stream."""
 
 import hashlib
+import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from briarpatch.protecting.faces import COVERS_A_BOX, find_faces
 from briarpatch.protecting.protector import Protector
 
 if TYPE_CHECKING:
-    from briarpatch.collections.video.frames import Frame
+    from av import VideoFrame
+
+    from briarpatch.collections.video.reading import Clip
 
 LOOKS_A_SECOND, MOST_LOOKS = 4, 240
 """How often faces are looked for."""
@@ -53,22 +56,21 @@ def protect_clip(
     seed: int | None = None,
     keep_clear: Sequence[Box] = (),
     avoid: Sequence[Box] = (),
-    avoid_faces: bool = False,
+    avoid_faces: bool = True,
     second_disc: bool = False,
     keep_metadata: bool = False,
 ) -> ProtectedClip:
     """Write `source` to `target` with a disc on each frame. After an error, discard `target`."""
     require_pyav()
-    from briarpatch.collections.video.reading import open_clip
+    from briarpatch.collections.video.reading import Clip
     from briarpatch.collections.video.steadying import SteadyDisc
     from briarpatch.collections.video.writing import write_like
 
+    clip = Clip(source, name)
     seed = None if seed is None else _seed_of_its_own(source, seed)
-    avoid = [*avoid, *(_faces_in(source, name) if avoid_faces else ())]
-    with open_clip(source, name) as clip, write_like(clip, target, keep_metadata) as writer:
-        frames = track_frames(
-            clip.frames(writer.pixel_format, writer.copy), name, clip.expected_frames
-        )
+    avoid = [*avoid, *(_faces_in(clip) if avoid_faces else ())]
+    with clip.open() as opened, write_like(clip, opened, target, keep_metadata) as writer:
+        frames = writer.screen.frames(_tracked(clip.decode(opened, writer.carry), name, clip))
         frame = next(frames)
         glance = frame.glance(protector.patch.card.preprocessing)
         disc = protector.protect(
@@ -88,12 +90,13 @@ def protect_clip(
 def check_clip(source: BinaryIO, name: str, protector: Protector) -> CheckedClip:
     """Look for the disc on every frame."""
     require_pyav()
-    from briarpatch.collections.video.reading import open_clip
+    from briarpatch.collections.video.reading import Clip
+    from briarpatch.collections.video.showing import Screen
 
-    preprocessing = protector.patch.card.preprocessing
+    clip, preprocessing = Clip(source, name), protector.patch.card.preprocessing
     frames, with_disc, first = 0, 0, None
-    with open_clip(source, name) as clip:
-        for frame in track_frames(clip.frames(), name, clip.expected_frames):
+    with clip.open() as opened:
+        for frame in Screen(clip).frames(_tracked(clip.decode(opened), name, clip)):
             region = preprocessing.region(*frame.size)
             frames += 1
             if sighting := protector.detector.find(frame.view(preprocessing), region):
@@ -108,23 +111,28 @@ def _seed_of_its_own(source: BinaryIO, seed: int) -> int:
     return int.from_bytes(hashlib.sha256(b"%d " % seed + source.read(TELLING_BYTES)).digest())
 
 
-def _faces_in(source: BinaryIO, name: str) -> Iterator[Box]:
+def _faces_in(clip: "Clip") -> Iterator[Box]:
     """From all through the clip, since the disc keeps one place."""
-    from briarpatch.collections.video.reading import open_clip
+    from briarpatch.collections.video.showing import Screen
 
-    with open_clip(source, name) as clip:
-        pause, due = max(1 / LOOKS_A_SECOND, clip.seconds / MOST_LOOKS), clip.first.time or 0
-        for frame in track_frames(clip.frames(), f"Finding faces in {name}", clip.expected_frames):
-            if frame.time >= due:
-                yield from find_faces(frame)
-                due = frame.time + pause
+    def now_and_then(frames: Iterator["VideoFrame"]) -> Iterator["VideoFrame"]:
+        pause, due = max(1 / LOOKS_A_SECOND, clip.seconds / MOST_LOOKS), -math.inf
+        for frame in frames:
+            if (frame.time or 0) >= due:
+                due = (frame.time or 0) + pause
+                yield frame
+
+    with clip.open() as opened:
+        decoded = _tracked(clip.decode(opened), f"Finding faces in {clip.name}", clip)
+        for frame in Screen(clip, clip.size).frames(now_and_then(decoded)):
+            yield from find_faces(frame)
 
 
-def track_frames(frames: Iterator["Frame"], stage: str, expected: int | None) -> Iterator["Frame"]:
+def _tracked(frames: Iterator["VideoFrame"], stage: str, clip: "Clip") -> Iterator["VideoFrame"]:
     """As `progress.track`, for a total that may turn out a little too high or too low."""
     done = 0
     for frame in frames:
-        report(Progress(stage, done, expected and max(expected, done + 1), "frames"))
+        report(Progress(stage, done, max(clip.frames, done + 1), "frames"))
         yield frame
         done += 1
     report(Progress(stage, done, done, "frames"))

@@ -4,7 +4,7 @@ import re
 
 from briarpatch.photos import formats
 
-CLIP_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm"})
+CLIP_SUFFIXES = frozenset({".mp4", ".3gp", ".m4v", ".mov", ".mkv", ".webm"})
 
 # By FFmpeg's names for them. The first that matches counts.
 _SIGNATURES = {

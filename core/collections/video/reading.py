@@ -1,139 +1,165 @@
 """Open a clip, refuse what cannot be protected, and hand over its frames and its sound."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any, BinaryIO, TypeAlias
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
-from av.video.reformatter import ColorTrc, VideoReformatter
 
 from briarpatch.collections.video import containers
-from briarpatch.collections.video.frames import Frame
+from briarpatch.collections.video.cropping import Edges, shown_part
 from briarpatch.errors import PhotoError
 from briarpatch.photos.formats import HEAD_LENGTH
-from briarpatch.photos.orientation import UPRIGHT, Orientation
 from briarpatch.photos.reading import check_size
 
 Packet: TypeAlias = "av.Packet[Any]"
 
+MOST_PIXELS, LONGEST_SIDE = 8192 * 4352, 16384
+"""Of a frame: the most that H.264 and HEVC define a level for, and that x264 takes."""
 SLACK_SECONDS = 0.25
 """How much earlier than its header says a whole clip may end."""
+DAMAGED = "is damaged or cut short"
 
-_HDR: dict[int, str] = {ColorTrc.SMPTE2084: "PQ", ColorTrc.ARIB_STD_B67: "HLG"}
-# The top left 2×2 of a display matrix, by rows, and the EXIF orientation that does the same.
-_EXIF_TAGS = {
-    (1, 0, 0, 1): 1,
-    (-1, 0, 0, 1): 2,
-    (-1, 0, 0, -1): 3,
-    (1, 0, 0, -1): 4,
-    (0, 1, 1, 0): 5,
-    (0, 1, -1, 0): 6,
-    (0, -1, -1, 0): 7,
-    (0, -1, 1, 0): 8,
-}
+# FFmpeg's own decoders for these skip the transparency that Matroska stores beside each frame.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 class Clip:
-    """An open clip, to be read once from start to end. Make one with `open_clip`."""
+    """What a quick pass over a file's packets and key frames tells. `source` must stay open."""
 
-    def __init__(self, container: InputContainer, format: str, name: str) -> None:
-        self.container, self.format, self.name = container, format, name
-        moving = [
-            stream
-            for stream in container.streams.video
-            if stream.codec_context and not stream.disposition & Disposition.attached_pic
-        ]
-        if not moving:
-            raise PhotoError(f"{name}: has no video that can be decoded")
-        self.video = moving[0]
-        self.video.thread_type = "AUTO"
-        check_size((self.video.width, self.video.height), name)
-        self.seconds = (container.duration or 0) / av.time_base
+    def __init__(self, source: BinaryIO, name: str) -> None:
+        source.seek(0)
+        format = containers.identify(source.read(HEAD_LENGTH))
+        if format is None:
+            raise PhotoError(f"{name}: is not an MP4, MOV, MKV or WebM video")
+        self._source, self.format, self.name = source, format, name
+        self.frames = 0
+        self.hidden_seconds: dict[int, float] = defaultdict(float)
+        """For each track, how much it stores that an edit list tells players to skip."""
+        with self.open() as container, explained(name, DAMAGED):
+            video = self.video_of(container)
+            track = container.streams.video.index(video)
+            self.seconds = (container.duration or 0) / av.time_base
+            if video.width:
+                self._check_size(video.width, video.height)
+            self.first, largest = self._survey(container, video)
+        self._stored = self.first.width, self.first.height
+        try:
+            self._crop = shown_part(source, format, track, self._stored)
+        except ValueError as error:
+            raise PhotoError(f"{name}: is damaged: {error}") from error
+        self.turn = self._find_turn()
+        """The top left 2×2 of the display matrix, by rows."""
+        self.size = self.shown_size(*largest)
+        """Of its largest frames, cropped and upright."""
+        check_size(self.size, name)
 
-        self._ahead: list[Packet] = []
-        self._rest = self._decode()
-        for item in self._rest:
-            if isinstance(item, av.VideoFrame):
-                self.first = item
-                break
-            self._ahead.append(item)
-        else:
-            raise PhotoError(f"{name}: has no frames")
-        self.display_matrix = _display_matrix(self.first)
-        self._orientation = self._find_orientation()
+    @contextmanager
+    def open(self) -> Iterator[InputContainer]:
+        """For one pass from start to end."""
+        self._source.seek(0)
+        with explained(self.name, DAMAGED):
+            # With the format named, FFmpeg cannot take a file for a playlist and open others.
+            container = av.open(self._source, "r", self.format, metadata_errors="replace")
+        with container:
+            yield container
 
-    @property
-    def expected_frames(self) -> int | None:
-        """Only MP4 and MOV count their frames. For the others it is an estimate."""
-        return self.video.frames or round(self.seconds * (self.video.average_rate or 0)) or None
+    def video_of(self, container: InputContainer) -> av.VideoStream:
+        for stream in container.streams.video:
+            if stream.codec_context and not stream.disposition & Disposition.attached_pic:
+                return stream
+        raise PhotoError(f"{self.name}: has no video that can be decoded")
 
-    def frames(
-        self, pixel_format: str | None = None, carry: Callable[[Packet], object] = lambda _: None
-    ) -> Iterator[Frame]:
-        """All in the first one's size. The other tracks' packets go to `carry` as they come."""
-        first, scaler, converter = self.first, VideoReformatter(), VideoReformatter()
-        for item in chain(self._ahead, [first], self._rest):
-            if isinstance(item, av.VideoFrame):
-                self._refuse_hdr(item)
-                stored = converter.reformat(item, first.width, first.height, pixel_format)
-                yield Frame(stored, self.name, self._orientation, scaler)
-            else:
-                carry(item)
+    def decode(
+        self, container: InputContainer, carry: Callable[[Packet], object] = lambda _: None
+    ) -> Iterator[av.VideoFrame]:
+        """The frames as they are stored. The other tracks' packets go to `carry` as they come."""
+        video = self.video_of(container)
+        decoder = self._decoder(video)
+        decoder.thread_type = "AUTO"
+        with explained(self.name, DAMAGED):
+            for packet in container.demux():
+                if packet.stream.index == video.index:
+                    for frame in decoder.decode(packet):
+                        self._check_size(frame.width, frame.height)
+                        frame.time_base = self.first.time_base
+                        yield frame
+                elif packet.size:
+                    carry(packet)
 
-    def _decode(self) -> Iterator["av.VideoFrame | Packet"]:
-        reached = 0.0
-        for packet in self.container.demux():
+    def crop(self, width: int, height: int) -> Edges:
+        """What players show of a stored frame of this size."""
+        scale = np.tile(np.divide((width, height), self._stored), 2)
+        left, top, right, bottom = np.rint(self._crop * scale).astype(int).tolist()
+        return left, top, right, bottom
+
+    def shown_size(self, width: int, height: int) -> tuple[int, int]:
+        left, top, right, bottom = self.crop(width, height)
+        return (bottom - top, right - left) if self.turn[1] else (right - left, bottom - top)
+
+    def _survey(
+        self, container: InputContainer, video: av.VideoStream
+    ) -> tuple[av.VideoFrame, tuple[int, int]]:
+        """The first frame, and the size of the largest key frame."""
+        first, sizes, reached = None, [], 0.0
+        for packet in container.demux():
             if packet.is_corrupt:
-                raise PhotoError(f"{self.name}: is damaged or cut short")
-            if packet.pts is not None and packet.time_base:
-                end = (packet.pts + (packet.duration or 0)) * packet.time_base
-                reached = max(reached, float(end))
-            if packet.stream.index == self.video.index:
-                yield from self.video.decode(packet)
-            elif packet.size:
-                yield packet
+                raise PhotoError(f"{self.name}: {DAMAGED}")
+            seconds = float((packet.duration or 0) * (packet.time_base or 0))
+            reached = max(reached, float((packet.pts or 0) * (packet.time_base or 0)) + seconds)
+            self.hidden_seconds[packet.stream.index] += seconds * packet.is_discard
+            if packet.stream.index != video.index:
+                continue
+            self.frames += packet.size > 0 and not packet.is_discard
+            if first is None or packet.is_keyframe or not packet.size:
+                for frame in video.decode(packet):
+                    self._check_size(frame.width, frame.height)
+                    first = first or frame
+                    sizes.append((frame.width, frame.height))
         # FFmpeg takes the end of a truncated file for the end of the clip.
         if reached < self.seconds - SLACK_SECONDS:
             raise PhotoError(
                 f"{self.name}: is cut short: it ends after {reached:.1f} of {self.seconds:.1f} s"
             )
+        if first is None:
+            raise PhotoError(f"{self.name}: has no frames")
+        return first, max(sizes, key=lambda size: size[0] * size[1])
 
-    def _refuse_hdr(self, frame: av.VideoFrame) -> None:
-        kind = _HDR.get(frame.color_trc) or ("DOVI_METADATA" in frame.side_data and "Dolby Vision")
-        if kind:
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
             raise PhotoError(
-                f"{self.name}: is an HDR video ({kind}); export it with standard range first"
+                f"{self.name}: is too large at {width}×{height}: the limit for a clip is "
+                f"{MOST_PIXELS / 10**6:.1f} megapixels a frame, and {LONGEST_SIDE:,} pixels a side"
             )
 
-    def _find_orientation(self) -> Orientation:
-        if self.display_matrix is None:
-            return UPRIGHT
-        a, b, _, c, d, *_ = np.sign(self.display_matrix).tolist()
-        if (a, b, c, d) not in _EXIF_TAGS:
+    def _decoder(self, video: av.VideoStream) -> av.VideoCodecContext:
+        if {key.lower(): value for key, value in video.metadata.items()}.get("alpha_mode") != "1":
+            return video.codec_context
+        library = _ALPHA_DECODERS.get(video.codec.canonical_name)
+        if library is None:
+            raise PhotoError(f"{self.name}: has transparency of a kind that cannot be read")
+        decoder = av.CodecContext.create(library, "r")
+        assert isinstance(decoder, av.VideoCodecContext)
+        return decoder
+
+    def _find_turn(self) -> tuple[int, int, int, int]:
+        matrix = self.first.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return 1, 0, 0, 1
+        a, b, _, c, d, *_ = np.sign(np.frombuffer(bytes(matrix), np.int32)).tolist()
+        if (abs(a), abs(b), abs(c), abs(d)) not in ((1, 0, 0, 1), (0, 1, 1, 0)):
             raise PhotoError(f"{self.name}: is shown turned by other than a right angle")
-        return Orientation.from_tag(_EXIF_TAGS[a, b, c, d])
+        return a, b, c, d
 
 
 @contextmanager
-def open_clip(source: BinaryIO, name: str) -> Iterator[Clip]:
+def explained(name: str, failure: str) -> Iterator[None]:
     """Inside, whatever FFmpeg cannot do becomes a `PhotoError`."""
-    source.seek(0)
-    format = containers.identify(source.read(HEAD_LENGTH))
-    if format is None:
-        raise PhotoError(f"{name}: is not an MP4, MOV, MKV or WebM video")
-    source.seek(0)
     try:
-        # With the format named, FFmpeg cannot take a file for a playlist and open others.
-        with av.open(source, "r", format, metadata_errors="replace") as container:
-            yield Clip(container, format, name)
+        yield
     except av.FFmpegError as error:
-        raise PhotoError(f"{name}: is damaged or cut short: {error.strerror}") from error
-
-
-def _display_matrix(frame: av.VideoFrame) -> list[int] | None:
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    return None if matrix is None else np.frombuffer(bytes(matrix), np.int32).tolist()
+        raise PhotoError(f"{name}: {failure}: {error.strerror}") from error

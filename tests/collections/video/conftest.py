@@ -11,7 +11,10 @@ def protect_one():
     def run(path, patch="adaptive", **options):
         copy = path.with_stem(f"{path.stem}-protected")
         with path.open("rb") as source, copy.open("wb") as target:
-            protector, options = shared_protector(patch), {"seed": 0} | options
+            protector, options = (
+                shared_protector(patch),
+                {"seed": 0, "avoid_faces": False} | options,
+            )
             return copy, protect_clip(source, target, path.name, protector, **options)
 
     return run

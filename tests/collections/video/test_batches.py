@@ -1,16 +1,21 @@
 """Clips as `protect` meets them: named, in folders, damaged, and a second time."""
 
+import errno
+import io
 import os
 import subprocess
 import sys
 
 import clips
+import numpy as np
 import pytest
 
 from briarpatch import PhotoError, protect_files
 from briarpatch.cli.main import main
+from briarpatch.collections.video import protect_clip
 from briarpatch.collections.video.writing import Writer
 from briarpatch.progress import reporting
+from briarpatch.protecting.one_photo import shared_protector
 
 
 @pytest.fixture
@@ -52,7 +57,7 @@ def test_a_clip_that_fails_halfway_leaves_nothing(clip, out, monkeypatch):
     encode = Writer.encode
 
     def failing(self, frame):
-        if frame and frame.time:
+        if frame.time:
             raise MemoryError
         encode(self, frame)
 
@@ -75,13 +80,30 @@ def test_hevc_of_one_or_two_frames_is_written_whatever_memory_held(tmp_path, out
     assert [len(clips.read(out / path.name)) for path in paths] == [1, 2]
 
 
-@pytest.mark.parametrize(("transfer", "name"), [(16, "PQ"), (18, "HLG")])
-def test_hdr_is_refused_by_name(transfer, name, tmp_path, out):
-    hdr = {"pix_fmt": "yuv420p10le", "color_trc": transfer, "color_primaries": 9}
-    path = clips.write(tmp_path / "bright.mov", clips.panning(1), "libx265", **hdr)
-    (result,) = protect_files(path, out).results
-    assert result.error.startswith(f"{path}: is an HDR video ({name})")
-    assert files_in(out) == []
+def test_a_frame_past_the_limit_is_refused(tmp_path, protect_one):
+    path = clips.write(
+        tmp_path / "wide.mov", [np.zeros((32, 16400, 3), np.uint8)], "png", pix_fmt="rgb24"
+    )
+    with pytest.raises(PhotoError, match=r"wide\.mov: is too large at 16400×32"):
+        protect_one(path)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize("room", [0, 5000])
+def test_a_full_disk_is_reported_as_one(suffix, room, tmp_path, capfd):
+    class SmallDisk(io.RawIOBase):
+        seek, tell, writable = (held := io.BytesIO()).seek, held.tell, held.writable
+        seekable = held.seekable
+
+        def write(self, content):
+            if self.tell() + len(content) > room:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return self.held.write(content)
+
+    path = clips.write(tmp_path / f"clip.{suffix}", clips.panning(3), sound="aac")
+    with path.open("rb") as source, pytest.raises(OSError, match="No space left"):
+        protect_clip(source, io.BufferedWriter(SmallDisk()), "clip", shared_protector("adaptive"))
+    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])

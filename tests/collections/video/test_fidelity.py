@@ -97,25 +97,20 @@ def test_place_and_device_go_unless_they_are_asked_for(suffix, tmp_path, protect
 
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("degrees", [0, 90, 180, -90])
-def test_a_turned_clip_keeps_its_tag_and_gets_the_upright_photos_disc(
+def test_a_turned_clip_is_stored_upright(
     degrees, mirrored, tmp_path, protect_one, assert_painted_as_a_photo
 ):
-    def shown(picture):
-        turned = np.rot90(picture, degrees // 90)
-        return turned[:, ::-1] if mirrored else turned
-
     (upright,) = clips.panning(1)
     stored = np.rot90(upright[:, ::-1] if mirrored else upright, -degrees // 90).copy()
-    path = clips.write(tmp_path / "clip.mp4", [stored], turn=(degrees, mirrored))
+    pixels = "yuv422p" if mirrored else "yuv420p"
+    path = clips.write(tmp_path / "clip.mp4", [stored], turn=(degrees, mirrored), pix_fmt=pixels)
     copy, result = protect_one(path, keep_clear=[Box(0, 0, 256, 96)])
-
-    def matrix(path):
-        with av.open(path) as clip:
-            return bytes(next(clip.decode(video=0)).side_data.get("DISPLAYMATRIX") or b"")
-
-    assert matrix(copy) == matrix(path)
-    assert result.placement.y > 96
-    assert_painted_as_a_photo(*(shown(clips.read(p)[0]) for p in (path, copy)), result.placement)
+    with av.open(copy) as clip:
+        assert "DISPLAYMATRIX" not in next(clip.decode(video=0)).side_data
+    (written,) = clips.read(copy)
+    shown = np.rot90(clips.read(path)[0], degrees // 90)[:, :: -1 if mirrored else 1]
+    assert np.abs(written - shown.astype(int))[:96].mean() < 5
+    assert_painted_as_a_photo(shown, written, result.placement)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +129,17 @@ def test_the_disc_has_its_true_colours(settings, tmp_path, protect_one, assert_p
     for fact in "pixels", "colours":
         assert facts(copy)[fact] == facts(path)[fact]
     assert_painted_as_a_photo(clips.read(path)[0], clips.read(copy)[0], result.placement)
+
+
+@pytest.mark.parametrize(("codec", "pixels"), [("libx264rgb", "rgb24"), ("png", "gray")])
+def test_pixels_that_are_not_yuv_keep_their_colours(
+    codec, pixels, tmp_path, protect_one, assert_painted_as_a_photo
+):
+    path = clips.write(tmp_path / "clip.mov", clips.panning(1), codec, pix_fmt=pixels)
+    copy, result = protect_one(path)
+    (old,), (new,) = clips.read(path), clips.read(copy)
+    assert np.abs(old - new.astype(int))[distance_from_rim(old, result.placement) > 4].mean() < 4
+    assert_painted_as_a_photo(old, new, result.placement)
 
 
 def test_another_codec_is_converted_and_says_so(tmp_path, protect_one):
