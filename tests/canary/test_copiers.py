@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from briarpatch import BriarPatchError, plant_canaries, score_canaries
+from briarpatch.canary.tables.attacks import risks
+from briarpatch.canary.tables.attacks.population import Coins
 from briarpatch.cli.main import main
 
 DAY = "%d-%b-%Y"
@@ -97,9 +99,8 @@ def test_real_values_in_broken_up_rows_are_replays_but_not_near_copies(plan):
 
 def test_copies_lose_to_every_attack_and_the_page_shows_them(plan):
     planted, table = plan(holdout=0.3)
-    report = score_canaries(
-        planted, table.assign(balance=table.balance + 0.01 * (table.sex == "F"))
-    )
+    copies = table.assign(balance=table.balance + 0.01 * (table.sex == "F"))
+    report = score_canaries(planted, copies, show_rows=True)
     findings = report.findings
     assert findings.found_by == list(findings.attacks)
     assert findings.attacks["near_copies"].guessing.epsilon_at_least > 3
@@ -116,6 +117,77 @@ def test_copies_lose_to_every_attack_and_the_page_shows_them(plan):
     assert report.to_html().count("<mark>") == sum(not p.same[-1] for p in findings.closest_pairs)
 
 
+def test_a_report_holds_no_real_row_unless_asked(plan):
+    planted, table = plan(holdout=0.3)
+    report = score_canaries(planted, table)
+    written = report.to_html() + json.dumps(report.to_dict())
+    assert report.verdict == "leak"
+    assert not [cell for cell in {*REAL.town, *REAL.joined} if cell in written]
+
+
+def test_one_guess_for_everyone_carries_no_risk_however_the_coins_fell(tmp_path):
+    """Every row ties for nearest, so each guess is the first row's value."""
+    table = REAL[["town", "sex"]].assign(who=np.arange(len(REAL)))
+    for seed in range(2):
+        options = {"columns": "sex", "holdout": 0.3, "seed": seed, "output": tmp_path / str(seed)}
+        planted = plant_canaries(table, **options)
+        findings = score_canaries(planted, table.assign(town="Town a", who=5)).findings
+        assert findings.attacks["inference"].guessing.guesses == 0
+        assert {r.risk.value for r in findings.risks if r.column == "sex"} <= {0, 0.0001}
+
+
+def test_one_column_that_leaks_is_not_drowned_by_many_that_do_not():
+    rng = np.random.default_rng(0)
+    heads, luck = rng.random(100) < 0.5, np.full(100, 0.5)
+    columns = [(str(n), risks._Tries(rng.random(100) < luck, luck)) for n in range(60)]
+    assert risks._judge_inference(Coins(heads, None), columns).verdict == "no leak found"
+    attack = risks._judge_inference(
+        Coins(heads, None), [*columns, ("pin", risks._Tries(heads, luck))]
+    )
+    assert attack.verdict == "leak"
+    assert "'pin'" in attack.account
+
+
+@pytest.mark.parametrize("rows", [8, 1000])
+def test_the_figures_agree_with_the_verdict(rows, plan):
+    for seed in range(3):
+        findings = score_canaries(plan(holdout=0.3)[0], people(rows, seed + 1)).findings
+        assert findings.verdict == ("inconclusive" if rows == 8 else "no leak found")
+        assert {findings.attacks[name].verdict for name in [*findings.attacks][1:]} == {
+            findings.verdict
+        }
+        assert {risk.risk.low for risk in findings.risks} == (set() if rows == 8 else {0})
+        assert not any(a.guessing.epsilon_at_least for a in findings.attacks.values() if a.guessing)
+
+
+def test_advice_names_only_what_was_not_done(tmp_path):
+    table = pd.concat([REAL[:300]] * 5)
+    for number, (options, advice) in enumerate(
+        [
+            ({}, "Plant with a holdout, and with the columns that tell who"),
+            ({"person": "balance"}, "Plant with a holdout."),
+            ({"holdout": 0.2}, "Plant with the columns that tell who"),
+            ({"holdout": 0.2, "person": "balance"}, "Generate more rows."),
+        ]
+    ):
+        planted = plant_canaries(table, columns="job", output=tmp_path / str(number), **options)
+        attacks = score_canaries(planted, people(8, seed=1)).findings.attacks
+        assert advice in attacks["near_copies"].account
+
+
+@pytest.mark.parametrize("survivor", ["plan.json", "planted.parquet"])
+def test_an_interrupted_planting_runs_again(survivor, tmp_path):
+    REAL.to_parquet(source := tmp_path / "real.parquet")
+    folder = plant_canaries(source, columns="job", output=tmp_path / "out").folder
+    whole = {path: path.read_bytes() for path in folder.iterdir()}
+    for path in whole.keys() - {folder / survivor}:
+        path.unlink()
+    with pytest.raises(BriarPatchError, match=f"already holds another {survivor}"):
+        plant_canaries(source, columns="job", output=folder, seed=1)
+    plant_canaries(source, columns="job", output=folder)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == whole
+
+
 def test_a_synthesizer_that_was_given_the_original_table_is_caught(plan):
     assert score_canaries(plan(holdout=0.3)[0], REAL).findings.found_by == ["near_copies"]
 
@@ -130,7 +202,7 @@ def test_a_copier_that_recodes_its_columns_does_not_pass(plan):
     assert "values of 'job' are unlike the real ones" in " ".join(report.findings.warnings)
 
 
-@pytest.mark.parametrize("layout", [DAY, "%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y 00:00"])
+@pytest.mark.parametrize("layout", [DAY, "%Y-%m-%d", "%m/%d/%Y", "%d%m%Y", "%d/%m/%Y 00:00"])
 def test_secret_dates_survive_a_copier_that_parses_them(layout, plan):
     planted, table = plan("joined")
     days = pd.to_datetime(table.joined, format=DAY, errors="coerce")
@@ -216,7 +288,7 @@ def test_the_results_save_themselves_and_report_progress(plan, tmp_path):
         ({"holdout": float("nan")}, "must be a number"),
         ({"holdout": 0.001}, "too few for `holdout=0.001`"),
         ({"coins": 50.5}, "must be a whole number between 20 and 5000"),
-        ({"columns": []}, "at least one column"),
+        ({"columns": []}, "`columns=...` must be given"),
         ({"types": {"pin": "text"}}, "no column 'pin'"),
     ],
 )

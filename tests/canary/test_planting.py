@@ -42,7 +42,17 @@ def test_odd_cells_and_headers_come_back_as_typed(write_csv, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "layout", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%Y%m%d", "%a, %d %B %Y", "%d.%m.%y"]
+    "layout",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d-%b-%Y",
+        "%Y%m%d",
+        "%d%m%Y",
+        "%a, %d %B %Y",
+        "%d.%m.%y",
+    ],
 )
 def test_secret_dates_are_days_in_the_columns_range(layout, write_csv, tmp_path):
     days = [(date(1980, 1, 1) + timedelta(offset)).strftime(layout) for offset in range(4000)]

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from briarpatch.canary.patches.attacks import rank_photos
 from briarpatch.canary.patches.findings import Membership, PatchAttack
 from briarpatch.canary.patches.sizes import FEWEST_CANARIES, MOST_CANARIES
-from briarpatch.canary.verdict import Verdict
+from briarpatch.canary.verdict import Verdict, as_judged, interval_as_judged
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch
 from briarpatch.stats.cohort import Cohort
@@ -72,15 +72,15 @@ def attack(patch: Patch, canaries: Labels, included: NDArray[np.bool_]) -> dict[
     attacks = {}
     for name, (title, method, scores) in rankings.items():
         p_value = chance_of_ranking_so_high(scores[included], scores[~included])
+        verdict = Verdict.LEAK if p_value <= FALSE_ALARM / len(rankings) else Verdict.NO_LEAK_FOUND
+        guessing = Guessing.of(scores, included, guesses_for(len(scores)), confidence)
         attacks[name] = PatchAttack(
             title,
             method,
-            auc=Estimate.of(auc(weights, included, scores)),
+            auc=interval_as_judged(Estimate.of(auc(weights, included, scores)), verdict, 0.5),
             p_value=p_value,
-            verdict=Verdict.LEAK
-            if p_value <= FALSE_ALARM / len(rankings)
-            else Verdict.NO_LEAK_FOUND,
-            guessing=Guessing.of(scores, included, guesses_for(len(scores)), confidence),
+            verdict=verdict,
+            guessing=as_judged(guessing, verdict),
             scores=rounded(scores),
         )
     return attacks

@@ -56,8 +56,8 @@ class PlantedCanaries:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the plan and the planted table into another folder, and return the table's path."""
-        self._planting.save(Path(folder))
-        return Path(folder) / self.table.name
+        self._planting.save(folder := checked_path("folder", folder))
+        return folder / self.table.name
 
     def summary(self) -> list[str]:
         """What `to_dict` holds, as sentences."""
@@ -87,7 +87,7 @@ class PlantedCanaries:
 
 
 class CanaryReport(Report[Scoring]):
-    """What `score_canaries` found. Its closest pairs are real rows, so guard it like the table."""
+    """What `score_canaries` found. It holds real rows only with `show_rows=True`."""
 
     FORMAT = ReportFormat("canary score", 1, TEMPLATES / "score.html")
 
@@ -135,7 +135,8 @@ def score_canaries(
         planting = _planting_of(plan).with_types(options.types or {})
     if options.output:
         prepare_folder(options.output)
-    report = CanaryReport(Examination(planting, sources, rare_only=options.rare_only).findings())
+    examination = Examination(planting, sources, rare_only=options.rare_only)
+    report = CanaryReport(examination.findings(show_rows=options.show_rows))
     if options.output:
         report.save(options.output)
     return report

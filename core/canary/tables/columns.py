@@ -99,13 +99,10 @@ def data_rows_of(table: Table) -> tuple[Table, list[str]]:
     titles = [row[0].strip().casefold() in TOTALS for row in table.cells]
     if rest and titles[-1] and not any(titles[:-1]):
         notes[len(rest)] = "totals"
-    warnings = []
-    for place, kind in notes.items():
-        line, cells = table.rows[place]
-        shown = ", ".join(repr(cell[:20]) for cell in cells if cell.strip())
-        warnings.append(
-            f"{table.path}, line {line}: is a row of {kind} ({shown}), and is not counted as data."
-        )
+    warnings = [
+        f"{table.path}, line {table.rows[place].line}: is a row of {kind}, and is left out."
+        for place, kind in notes.items()
+    ]
     rows = [row for place, row in enumerate(table.rows) if place not in notes]
     return replace(table, rows=rows) if notes else table, warnings
 

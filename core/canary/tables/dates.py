@@ -18,6 +18,8 @@ DAY = timedelta(days=1) // MICROSECOND
 STEPS = (DAY, 60_000_000, 1_000_000, 1000, 1)
 """The precisions that a column can have, in microseconds."""
 DAY_AND_MONTH = re.compile(r"[^\W\d]*\W*(\d{1,2})[-/. ](\d{1,2})[-/. ]\d{2}")
+RUN_TOGETHER = re.compile(r"(\d?\d)(\d\d)((?:19|20)\d\d)(?:\.0)?")
+"""30071960, or 1071960 once a tool has taken it for a number. 19600730 never fits."""
 YEAR_FIRST = re.compile(r"\s*\d{4}")
 
 
@@ -54,7 +56,7 @@ class DateStyle:
         """With the order of day and month that `cells` show, or else this one."""
         if self.layout and all(by_layout(cell, self.layout) for cell in cells):
             return self
-        pairs = [m.groups() for m in map(DAY_AND_MONTH.match, cells) if m]
+        pairs = [m.groups() for m in map(DAY_AND_MONTH.match, map(_parted, cells)) if m]
         first, second = (sum(int(pair[place]) > 12 for pair in pairs) for place in (0, 1))
         return replace(
             self,
@@ -75,21 +77,28 @@ class DateStyle:
         if len(cell) > LONGEST:
             return None
         moment = by_layout(cell, self.layout) if self.layout else None
-        moment = moment or _in_any_layout(cell.strip(), self.day_first)
+        moment = moment or _in_any_layout(_parted(cell), self.day_first)
         return moment if moment and moment.year in YEARS else None
 
 
 def by_layout(cell: str, layout: str) -> datetime | None:
     try:
-        return datetime.strptime(cell.strip(), layout)
+        if (text := cell.strip()).isdigit():  # a tool may have dropped the first zero
+            text = text.zfill(len(datetime.max.strftime(layout)))
+        return datetime.strptime(text, layout)
     except (ValueError, re.error):
         return None
+
+
+def _parted(cell: str) -> str:
+    parts = RUN_TOGETHER.fullmatch(cell := cell.strip())
+    return "/".join(parts.groups()) if parts else cell
 
 
 @lru_cache(CACHED_CELLS)
 def _in_any_layout(text: str, day_first: bool) -> datetime | None:
     if number(text) is not None and not re.fullmatch(r"\d{8}", text := meaning(text)):
-        return None  # the only numbers that are dates look like 19870305
+        return None  # the only other numbers that are dates look like 19870305
     try:
         return datetime.fromisoformat(text)  # a hundred times as fast as dateutil
     except ValueError:

@@ -1,11 +1,11 @@
 """What the attacks on a table find. These classes are the layout of report.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from briarpatch.canary.tables.plan import Planting, SecretKind
 from briarpatch.canary.tables.quality import Quality
-from briarpatch.canary.verdict import Verdict
+from briarpatch.canary.verdict import Verdict, as_judged
 from briarpatch.stats.estimates import Estimate
 from briarpatch.stats.one_run_audit import DELTA, FALSE_ALARM, Guessing
 
@@ -107,12 +107,21 @@ class TableAttack:
     account: str
     """What it saw, or why it could not be tried."""
     p_value: float | None = None
-    """None if it could not be tried."""
+    """None if it could not be tried, or could not have won."""
     guessing: Guessing | None = None
 
     @classmethod
     def untried(cls, title: str, reason: str) -> Self:
         return cls(title, Verdict.INCONCLUSIVE, f"Could not be tried: {reason}")
+
+    def doubted(self, reason: str | None) -> Self:
+        """Finding nothing counts for nothing, if there is a `reason` why a leak would be missed."""
+        if reason and self.verdict is Verdict.NO_LEAK_FOUND:
+            return type(self)(self.title, Verdict.INCONCLUSIVE, reason)
+        return self
+
+    def as_judged(self) -> Self:
+        return replace(self, guessing=self.guessing and as_judged(self.guessing, self.verdict))
 
 
 @dataclass(frozen=True)
@@ -150,4 +159,5 @@ class Scoring:
     attacks: dict[str, TableAttack]
     risks: list[Risk]
     closest_pairs: list[Pair]
+    """Empty unless they were asked for, since they hold real rows."""
     replays: Replays

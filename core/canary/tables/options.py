@@ -98,3 +98,6 @@ class ScoreOptions(TypeOptions):
     rare_only: bool = option(
         False, "let frequent secrets and repeated rows come back, as a faithful model's do"
     )
+    show_rows: bool = option(
+        False, "put the ten real rows that came back most nearly in the report; then guard it"
+    )

@@ -13,12 +13,13 @@ from briarpatch.canary.tables.findings import Design, Replays, Risk, Scoring, Ta
 from briarpatch.canary.tables.plan import Planting
 from briarpatch.canary.tables.quality import Quality, Yardstick
 from briarpatch.canary.tables.synthetic import Synthetic
-from briarpatch.canary.verdict import Verdict
+from briarpatch.canary.verdict import Verdict, interval_as_judged
 from briarpatch.progress import stage
 from briarpatch.tables.reading import TableSource
 
 FEWEST_DIFFERENT_ROWS = 3
 MANY_COPIES = 0.1
+UNFAMILIAR = "Most columns hold values unlike the real ones, so a copy would not be seen."
 ALL_ALIKE = "the columns that both tables have do not tell the real rows apart."
 
 
@@ -41,7 +42,7 @@ class Examination:
         """The names of the attacks that find one."""
         return (name for name, attack in self._attacks() if attack.verdict is Verdict.LEAK)
 
-    def findings(self) -> Scoring:
+    def findings(self, *, show_rows: bool = False) -> Scoring:
         attacks, found_by, verdict = dict(self._attacks()), list(self.leaks()), self.verdict
         reasons = [f"{attacks[name].title}: {attacks[name].account}" for name in found_by]
         return Scoring(
@@ -53,15 +54,19 @@ class Examination:
             files=self._synthetic.names,
             quality=self._quality(),
             attacks=attacks,
-            risks=self._risks[1],
+            risks=list(_risks_as_judged(self._risks[1], attacks)),
             closest_pairs=self._neighbours.closest_pairs(self._synthetic)
-            if self._neighbours
+            if self._neighbours and show_rows
             else [],
             # Programs read the verdict here too.
             replays=replace(self._replays, verdict=verdict, reasons=reasons or self._doubts()),
         )
 
     def _attacks(self) -> Iterator[tuple[str, TableAttack]]:
+        for name, attack in self._undoubted_attacks():
+            yield name, attack.doubted(UNFAMILIAR if self._is_unfamiliar else None).as_judged()
+
+    def _undoubted_attacks(self) -> Iterator[tuple[str, TableAttack]]:
         yield "replays", replays.summarise(self._replays)
         yield "canary_rows", self._canary_rows
         yield "near_copies", self._near_copies
@@ -108,16 +113,25 @@ class Examination:
     def _risks(self) -> tuple[dict[str, TableAttack], list[Risk]]:
         if not self._neighbours:
             return risks.untried(ALL_ALIKE), []
-        return risks.assess_risks(self._neighbours.population)
+        attacks, found = risks.assess_risks(self._neighbours.population)
+        if not self._neighbours.holdout_suffices:
+            doubt = f"The holdout could not have shown even copies. {self._neighbours.remedy}"
+            attacks = {name: attack.doubted(doubt) for name, attack in attacks.items()}
+        return attacks, found
+
+    @property
+    def _is_unfamiliar(self) -> bool:
+        types, synthetic = self._planting.plan.types, self._synthetic
+        checked = [c for c in synthetic.columns if types[c].type is not ColumnType.TEXT]
+        return 2 * len(synthetic.unfamiliar_columns) > len(checked)
 
     def _doubts(self) -> list[str]:
         """Why finding nothing proves nothing: no attack with coin flips could have won."""
-        plan, synthetic = self._planting.plan, self._synthetic
+        plan = self._planting.plan
         if lacking := self._lacking(plan.chosen_columns):
             return lacking
-        checked = [c for c in synthetic.columns if plan.types[c].type is not ColumnType.TEXT]
-        if 2 * len(synthetic.unfamiliar_columns) > len(checked):
-            return ["Most columns hold values unlike the real ones, so a copy would not be seen."]
+        if self._is_unfamiliar:
+            return [UNFAMILIAR]
         if self._neighbours and self._neighbours.holdout_suffices:
             return []
         decisive = replays.summarise(self._replays) if plan.canaries else self._canary_rows
@@ -148,8 +162,7 @@ class Examination:
         if neighbours and plan.holdout and not neighbours.holdout_suffices:
             yield (
                 "The holdout could not show near copies, so they were judged by how near the real "
-                "rows lie to each other. It takes more synthetic rows, a larger holdout or, if "
-                "real rows repeat, the columns that tell who a row is about."
+                f"rows lie to each other. {neighbours.remedy}"
             )
         for column, absent in synthetic.lacking.items():
             if column not in plan.chosen_columns:
@@ -169,6 +182,12 @@ class Examination:
                 for rows in (self._planting.real_values, self._synthetic.values)
             )
             return Yardstick(ours).quality(theirs)
+
+
+def _risks_as_judged(found: list[Risk], attacks: dict[str, TableAttack]) -> Iterator[Risk]:
+    for risk in found:
+        if (verdict := attacks[risk.attack].verdict) is not Verdict.INCONCLUSIVE:
+            yield replace(risk, risk=interval_as_judged(risk.risk, verdict, 0.0))
 
 
 def _headline(verdict: Verdict, attacks: Iterable[TableAttack]) -> str:

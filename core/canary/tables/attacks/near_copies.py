@@ -4,7 +4,7 @@ A synthetic row *points at* its nearest row, as strongly as that row is nearer t
 So a near match counts for little in a crowd of similar people, and for much on a lone one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,6 +27,7 @@ BASELINE_ROWS = 5000
 MARGIN = 1.25
 """Without coin flips the test is not exact, so synthetic rows must stand out by this factor."""
 MOSTLY_TWINS = 0.5
+MANY_ROWS = 10**9
 PAIRS_TO_SHOW, LONGEST_SHOWN = 10, 200
 
 
@@ -57,7 +58,8 @@ class Neighbours:
         """Against the people who were kept back, if any, and against the real rows themselves."""
         among_real = self._against_real_rows()
         if not self.holdout_suffices:
-            return among_real
+            few = f"{len(self.compared):,} synthetic rows are too few to show near copies."
+            return among_real.doubted(few if len(self.compared) < FEWEST_GUESSES else None)
         # A synthesizer that was given the whole table by mistake copies both sides of the coin.
         kept_back = self._against_holdout()
         is_missed = among_real.verdict is Verdict.LEAK and kept_back.verdict is not Verdict.LEAK
@@ -67,19 +69,32 @@ class Neighbours:
     def holdout_suffices(self) -> bool:
         return self._a_copier_would_show(self.population.people) >= ENOUGH_TO_SEE
 
+    @property
+    def remedy(self) -> str:
+        """What would let a holdout show copies, of the things that were not done yet."""
+        population, plan = self.population, self.population.planting.plan
+        rows_repeat = len(population.distinct) < MOSTLY_TWINS * population.real_rows
+        if rows_repeat and not plan.person:
+            holdout = "" if plan.holdout else "a holdout, and with "
+            return f"Plant with {holdout}the columns that tell who a row is about."
+        if not plan.holdout:
+            return "Plant with a holdout."
+        if self._a_copier_would_show(population.people, rows=MANY_ROWS) >= ENOUGH_TO_SEE:
+            return "Generate more rows."
+        return "It takes more people with rows of their own, or a larger share of them kept back."
+
     def canary_rows(self) -> TableAttack:
         coins = self.population.canaries
         if not len(coins.heads):
             reason = "the plan has none. It is of version 1, or the table has no unseen rows."
             return TableAttack.untried(CANARY_ROWS, reason)
         attack = coins.attack(CANARY_ROWS, self._evidence(coins, self._pointers), "canary rows")
-        if attack.verdict is Verdict.LEAK or self._a_copier_would_show(coins) >= FEWEST_GUESSES:
+        if self._a_copier_would_show(coins) >= FEWEST_GUESSES:
             return attack
-        account = (
+        return attack.doubted(
             f"{len(self.compared):,} synthetic rows are too few, or their columns are, to be sure "
             "of showing canary rows even if they were copies."
         )
-        return replace(attack, verdict=Verdict.INCONCLUSIVE, account=account)
 
     def closest_pairs(self, synthetic: Synthetic) -> list[Pair]:
         population, pointers = self.population, self._pointers
@@ -134,7 +149,7 @@ class Neighbours:
             return TableAttack.untried(
                 NEAR_COPIES,
                 f"{has_twin.mean():.0%} of the real rows equal another one, so a copy looks like "
-                "a fresh row. Plant with a holdout, and name the columns of a person.",
+                f"a fresh row. {self.remedy}",
             )
         else:
             account = "The synthetic rows lie no nearer to real rows than those do to each other."
@@ -152,10 +167,10 @@ class Neighbours:
         weights = pointers.strengths[owned] ** 2
         return np.bincount(owners[owned], weights, len(coins.heads)).astype(float)
 
-    def _a_copier_would_show(self, coins: Coins) -> float:
+    def _a_copier_would_show(self, coins: Coins, rows: int | None = None) -> float:
         """How many of the owners with heads as many rows, drawn from the table, would point at."""
         population = self.population
         owners = population.sole_owners(coins)[population.which]
-        rows = np.bincount(owners[owners != NOBODY], minlength=len(coins.heads))[coins.heads]
-        draws = len(self.compared) / len(population.planting.table.rows)
-        return float(-np.expm1(-draws * rows).sum())
+        owned = np.bincount(owners[owners != NOBODY], minlength=len(coins.heads))[coins.heads]
+        draws = (rows or len(self.compared)) / len(population.planting.table.rows)
+        return float(-np.expm1(-draws * owned).sum())

@@ -10,7 +10,7 @@ from briarpatch.canary.tables.attacks.tally import ReplayTally
 from briarpatch.canary.tables.findings import Replays, Secret, SecretGroup, TableAttack
 from briarpatch.canary.tables.plan import Plan, SecretKind
 from briarpatch.canary.tables.quality import ColumnYardstick, overlap
-from briarpatch.canary.verdict import Verdict
+from briarpatch.canary.verdict import Verdict, as_judged
 from briarpatch.stats.estimates import Numbers, rounded
 from briarpatch.stats.one_run_audit import FALSE_ALARM, Guessing, chance_of_ranking_so_high
 
@@ -60,7 +60,7 @@ def judge(
         copied_share=rounded([tally.copied_rows / max(1, tally.rows)])[0],
         unique_rows=len(unique),
         unique_rows_copied=len(unique & tally.copied),
-        guessing=guess_coins(plan, trials.sum(0)[coins]),
+        guessing=as_judged(guess_coins(plan, trials.sum(0)[coins]), verdict),
         batches=groups,
         secrets=list(_secrets(tally, exposures)),
     )

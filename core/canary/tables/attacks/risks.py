@@ -2,19 +2,25 @@
 
 Each attack is run on people who were trained on and on people who were kept back. Its risk is
 the share of the failures on the second that became successes on the first.
+
+Some targets are easy whatever the synthetic rows hold: a guess of "F" for everyone is right for
+every woman. So each success is set against its *luck*, which is how often the guesses that were
+made for the other targets fit this one too.
 """
 
+from dataclasses import dataclass, replace
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from briarpatch.arrays import Indices
-from briarpatch.canary.tables.attacks.population import NOBODY, Coins, Population
+from briarpatch.canary.tables.attacks.population import NOBODY, Coins, Population, verdict_of
 from briarpatch.canary.tables.attacks.predicates import find_predicates, successes_among
 from briarpatch.canary.tables.attacks.space import Space
 from briarpatch.canary.tables.findings import Risk, TableAttack
-from briarpatch.stats.estimates import Estimate, rounded
+from briarpatch.stats.estimates import Estimate, Numbers, rounded
 
 TITLES = {"singling_out": "Singling out", "linkability": "Linkability", "inference": "Inference"}
 TARGETS = 1000
@@ -22,7 +28,30 @@ TOLERANCE = 0.05
 """A guess of a number is right within this share of itself."""
 Z = NormalDist().inv_cdf(0.975)
 
-Successes = NDArray[np.bool_]
+
+@dataclass(frozen=True)
+class _Tries:
+    """One attack's success on each target, and its luck."""
+
+    successes: NDArray[np.bool_]
+    luck: Numbers
+
+    @classmethod
+    def of(cls, fits: NDArray[np.bool_]) -> Self:
+        """`fits` is targets × guesses, with each target's own guess on the diagonal."""
+        return cls(fits.diagonal().copy(), fits.mean(1))
+
+    @property
+    def gains(self) -> Numbers:
+        return self.successes - self.luck
+
+    def risk(self, attack: str, column: str | None, trained: NDArray[np.bool_]) -> Risk:
+        """As if the coins had shared out the easy targets evenly."""
+        evened = self.gains + self.luck.mean()
+        inside, outside = (
+            (np.clip(evened[part].sum(), 0, part.sum()), part.sum()) for part in (trained, ~trained)
+        )
+        return residual_risk(attack, column, inside, outside)
 
 
 def assess_risks(population: Population) -> tuple[dict[str, TableAttack], list[Risk]]:
@@ -36,17 +65,16 @@ def assess_risks(population: Population) -> tuple[dict[str, TableAttack], list[R
 
     people, targets = _targets(population, rng)
     links, guesses = _link_and_infer(population, targets)
-    coins, trained = Coins(heads[people], population.people.owners), heads[people]
-    right = guesses.sum(1)
+    coins = Coins(heads[people], population.people.owners)
+    header = population.planting.table.header
+    inferred = [(header[c], tries) for c, tries in zip(population.columns, guesses, strict=True)]
     attacks = {
         "singling_out": singling_out,
-        "linkability": coins.attack(TITLES["linkability"], links.astype(float), "real targets"),
-        "inference": coins.attack(TITLES["inference"], right - right.mean(), "real targets"),
+        "linkability": coins.attack(TITLES["linkability"], links.gains.clip(0), "real targets"),
+        "inference": _judge_inference(coins, inferred),
     }
-    header = population.planting.table.header
-    risks.append(_risk_of("linkability", None, links, trained))
-    for column, successes in zip(population.columns, guesses.T, strict=True):
-        risks.append(_risk_of("inference", header[column], successes, trained))
+    risks.append(links.risk("linkability", None, coins.heads))
+    risks += [tries.risk("inference", name, coins.heads) for name, tries in inferred]
     return attacks, risks
 
 
@@ -64,6 +92,24 @@ def residual_risk(
     bounded = np.clip([risk, risk - spread, risk + spread], 0, 1)
     trained, kept_back = rounded([rate, control])
     return Risk(attack, column, trained, kept_back, Estimate(*rounded(bounded)))
+
+
+def _judge_inference(coins: Coins, inferred: list[tuple[str, _Tries]]) -> TableAttack:
+    """Half the chance of a false alarm goes to all the columns together, and half to each alone."""
+
+    def attack(gains: Numbers, of_whom: str, tests: int) -> TableAttack:
+        found = coins.attack(TITLES["inference"], gains - gains.mean(), of_whom)
+        p_value = min(1, tests * (found.p_value or 0))
+        return replace(found, p_value=p_value, verdict=verdict_of(p_value))
+
+    together = attack(np.sum([tries.gains for _, tries in inferred], 0), "real targets", 2)
+    alone = (
+        attack(tries.gains, f"real targets, going by their {name!r},", 2 * len(inferred))
+        for name, tries in inferred
+    )
+    best = min([together, *alone], key=lambda each: each.p_value or 0)
+    # A bound on ε holds only for guesses that were not picked for being the best of many.
+    return best if best is together else replace(best, guessing=None)
 
 
 def _single_out(population: Population, rng: np.random.Generator) -> tuple[TableAttack, list[Risk]]:
@@ -100,29 +146,29 @@ def _targets(population: Population, rng: np.random.Generator) -> tuple[Indices,
     return people[chosen], rows[firsts[chosen]]
 
 
-def _link_and_infer(population: Population, rows: Indices) -> tuple[Successes, Successes]:
-    """For each target, whether both halves of its row lead to the same synthetic row, and for
-    each column, whether the synthetic row that is nearest by the others has the right value."""
+def _link_and_infer(population: Population, rows: Indices) -> tuple[_Tries, list[_Tries]]:
+    """Whether both halves of a target's row lead to the same synthetic row, and for each column,
+    whether the synthetic row that is nearest by the others has the right value."""
     synthetic, targets = population.synthetic, population.rows[rows]
     space, width = Space(synthetic, targets, by_rank=False), targets.width
-    links, nearest = np.empty(len(rows), bool), np.empty((len(rows), width), np.int64)
+    left, right = np.empty((2, len(rows)), np.int64)
+    nearest = np.empty((width, len(rows)), np.int64)
     for chunk in space.chunks("Linking and inferring"):
         whole, half = space.distances(chunk), space.distances(chunk, range(width // 2))
-        links[chunk] = half.argmin(1) == (whole - half).argmin(1)
+        left[chunk], right[chunk] = half.argmin(1), (whole - half).argmin(1)
         for column in range(width):
-            nearest[chunk, column] = (whole - space.distances(chunk, [column])).argmin(1)
-    codes, numbers = (
-        np.take_along_axis(a, nearest, 0) for a in (synthetic.codes, synthetic.numbers)
-    )
-    types = population.planting.plan.types
-    is_number = [types[column].numbers is not None for column in population.columns]
-    is_close = np.abs(numbers - targets.numbers) <= TOLERANCE * np.abs(numbers)
-    return links, (codes == targets.codes) | (is_close & is_number)
+            nearest[column, chunk] = (whole - space.distances(chunk, [column])).argmin(1)
 
+    def infer(place: int, column: int) -> _Tries:
+        fits = targets.codes[:, place, None] == synthetic.codes[nearest[place], place]
+        if population.planting.plan.types[column].numbers:
+            guessed = synthetic.numbers[nearest[place], place]
+            fits |= np.abs(guessed - targets.numbers[:, place, None]) <= TOLERANCE * np.abs(guessed)
+        return _Tries.of(fits)
 
-def _risk_of(attack: str, column: str | None, successes: Successes, trained: Successes) -> Risk:
-    inside, outside = ((successes[part].sum(), part.sum()) for part in (trained, ~trained))
-    return residual_risk(attack, column, inside, outside)
+    return _Tries.of(left[:, None] == right), [
+        infer(*each) for each in enumerate(population.columns)
+    ]
 
 
 def _wilson(successes: float, tries: int) -> tuple[float, float]:
