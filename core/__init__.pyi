@@ -31,5 +31,6 @@ from .protecting.inspection import Reading as Reading
 from .protecting.one_photo import Painted as Painted
 from .protecting.one_photo import check as check
 from .protecting.one_photo import protect as protect
+from .protecting.sighting import Sighting as Sighting
 from .training.api import TrainedPatch as TrainedPatch
 from .training.api import train_patch as train_patch

@@ -1,16 +1,17 @@
 """Protect photos as a step of a data pipeline. Nothing here imports PyTorch."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from PIL import Image
 
 from briarpatch.arrays import Pixels
 from briarpatch.errors import PhotoError
-from briarpatch.patch import Patch, find_patch
-from briarpatch.protecting.one_photo import Painted, PathLike, protect
+from briarpatch.patch import PatchSource, find_patch, load_patches
+from briarpatch.protecting.one_photo import Painted, PhotoOptions, protect
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -36,17 +37,17 @@ class Protect:
 
     def __init__(
         self,
-        patch: PathLike = "adaptive",
+        patch: PatchSource | Iterable[PatchSource] | None = None,
         seed: int | None = None,
-        *,
-        keep_clear: Iterable[Sequence[float]] = (),
-        second_disc: bool = False,
+        **options: Any,
     ) -> None:
-        self.patch = find_patch(patch).absolute()
-        self.seed, self.second_disc = seed, second_disc
-        self.keep_clear = [tuple(box) for box in keep_clear]
+        given = PhotoOptions(patch=patch, seed=seed, **options)
+        paths = tuple(find_patch(source).absolute() for source in given.patch or [None])
+        self._options = replace(given, patch=paths)
         # `datasets.map` caches by the pickled transform, so a retrained patch must change that.
-        self._digest = Patch.load(patch).digest
+        patches = load_patches(paths, given.view, weak_patch=given.weak_patch)
+        self._digests = [each.digest for each in patches]
+        self._names = [each.name for each in patches]
 
     def __call__(self, picture: Picture) -> Picture:
         if isinstance(picture, Image.Image):
@@ -61,16 +62,10 @@ class Protect:
         return self._protect_tensor(picture)
 
     def __repr__(self) -> str:
-        return f"Protect(patch={str(self.patch)!r}, seed={self.seed})"
+        return f"Protect(patch={self._names}, seed={self._options.seed})"
 
     def _protect(self, picture: Image.Image | Pixels) -> Painted:
-        return protect(
-            picture,
-            patch=self.patch,
-            seed=self.seed,
-            keep_clear=self.keep_clear,
-            second_disc=self.second_disc,
-        )
+        return protect(picture, **vars(self._options))
 
     def _protect_array(self, array: Pixels) -> Pixels:
         if array.ndim == 4:

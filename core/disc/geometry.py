@@ -48,3 +48,7 @@ class Placement(NamedTuple):
         across = max(left - self.x, self.x - right, 0) / (self.radius * self.stretch + SOFT_EDGE)
         down = max(top - self.y, self.y - bottom, 0) / (self.radius + SOFT_EDGE)
         return math.hypot(across, down) < 1
+
+    def overlaps(self, other: "Placement") -> bool:
+        """It may say so of two that come close along a diagonal, but misses none."""
+        return self.touches(other.bounds) and other.touches(self.bounds)

@@ -11,6 +11,8 @@ from briarpatch.disc.geometry import Box, Placement
 ANYWHERE = 0.5
 DRAW_SIZE = 3
 """A draw is uniform in [0, 1): position across, position down, angle."""
+CORNERS = np.array([[across, down, 0.5] for across in (0, 1) for down in (0, 1)], np.float32)
+"""The draws that put a disc, unturned, as far into each corner as it goes."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Positions:
     def radius(self, region: Box) -> float:
         """The disc's half-height on a photo whose view shows `region`."""
         return math.sqrt(self.area / math.pi) * region.height
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """N×3 draws. A disc that is fixed in the corners gets each at most once."""
+        if self.reach or self.turn:
+            return rng.random((count, DRAW_SIZE), np.float32)
+        return rng.permutation(CORNERS)[:count]
 
     def place(self, draws: Floats, region: Box) -> Floats:
         """N×3 draws to N×4 placements: centre x, centre y, radius, angle.

@@ -1,5 +1,6 @@
 """What a patch is for and how it was made."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,11 +8,19 @@ from typing import Any
 from briarpatch.disc.geometry import Box
 from briarpatch.disc.positions import Positions
 from briarpatch.patch.hub_weights import HubWeights
-from briarpatch.photos.preprocessing import Preprocessing
+from briarpatch.photos.preprocessing import BetweenLoaders, Preprocessing
 
 MAX_NOISE = 4096
 LEAST_EFFECT = 0.2
 """The share of the vendor's lead over chance that a patch must take away."""
+LEAST_SCALE = 0.875
+"""The fewest pixels of a photo, for each pixel of the view, that hold a carrier's pattern."""
+MODEL_NAMES = {
+    "hf:facebook/dinov2-small": "DINOv2-small",
+    "hf:google/siglip-base-patch16-224": "SigLIP base/16",
+    "open_clip:ViT-B-32-quickgelu/openai": "OpenAI's CLIP B/32",
+    "timm:resnet18.a1_in1k": "ResNet-18",
+}
 
 
 def auc_keys(attributes: Sequence[str]) -> dict[str, str]:
@@ -61,14 +70,49 @@ class Card:
         if not 0 <= (self.tolerance or 0) <= self.preprocessing.size:
             raise ValueError(f"no disc has a tolerance of {self.tolerance} pixels")
 
-    def region(self, width: int, height: int) -> Box:
-        """The part of a photo that the disc is placed in.
+    @property
+    def disc_preprocessing(self) -> Preprocessing:
+        """Of the view in which the disc lies exactly at its trained positions.
 
         A disc with some tolerance spends it on serving loaders that round differently.
         """
-        if self.tolerance:
-            return self.preprocessing.middle_region(width, height)
-        return self.preprocessing.region(width, height)
+        return BetweenLoaders(**vars(self.preprocessing)) if self.tolerance else self.preprocessing
+
+    def region(self, width: int, height: int) -> Box:
+        """The part of a photo that the disc is placed in."""
+        return self.disc_preprocessing.region(width, height)
+
+    @property
+    def needs_the_grid(self) -> bool:
+        """Whether the disc works only where it meets the encoder's patches as in training."""
+        return bool(self.carried)
+
+    @property
+    def least_side(self) -> int:
+        """The shortest side of a photo on which the disc can work. 0 for any."""
+        return math.ceil(LEAST_SCALE * self.preprocessing.resize) if self.needs_the_grid else 0
+
+    @property
+    def has_encoder_at_hand(self) -> bool:
+        """Whether the encoder needs no weights from the hub but those that protecting needs."""
+        return self.hub_weights in (None, (self.reader or self).hub_weights)
+
+    @property
+    def model_name(self) -> str:
+        """The encoder, as people call it."""
+        return MODEL_NAMES.get(self.encoder.partition("@")[0], self.encoder)
+
+    @property
+    def output(self) -> str:
+        """What the vendor gets of the encoder."""
+        return "embedding" if self.carried else "scores"
+
+    @property
+    def target(self) -> str:
+        """What the disc works against, in plain words."""
+        if self.carried:
+            return self.model_name
+        return f"only {len(self.score_names)} scores of {self.model_name}"
 
     @property
     def fed_preprocessing(self) -> Preprocessing:
@@ -108,7 +152,7 @@ class Card:
     def exposure(self) -> str:
         """What the vendor gets, in words that follow "its"."""
         names, most = self.score_names, 4
-        if self.protects_embedding:
+        if self.carried:
             return f"embedding ({len(names)} numbers)"
         more = f" and {len(names) - most} more" if len(names) > most else ""
         return f"scores ({', '.join(names[:most])}{more})"

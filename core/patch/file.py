@@ -14,10 +14,12 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
+from briarpatch.arguments import as_tuple, checked_path
 from briarpatch.arrays import Floats
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch.affine import AffineMap
 from briarpatch.patch.card import Card, ReaderCard
+from briarpatch.patch.hub_weights import download_patch
 
 FORMAT_VERSION = 3
 METADATA_KEY = "briarpatch"
@@ -27,6 +29,8 @@ SHIPPED = {
     for name in ("carrier", "clip", "siglip", "adaptive", "universal")
     if (path := Path(__file__).with_name("shipped") / f"{name}.safetensors").is_file()
 }
+DEFAULT = "carrier"
+HUB = "hf:"
 OWN_WEIGHTS = "weights."
 
 PatchSource = str | os.PathLike[str]
@@ -75,7 +79,7 @@ class Patch:
 
     @classmethod
     def load(cls, source: PatchSource | None = None, view: str | None = None) -> Self:
-        """A patch file, or a shipped patch by name. The default is the shipped adaptive patch.
+        """Whatever `find_patch` takes.
 
         `view` is how the data owner prepares photos, if not as the card says.
         """
@@ -133,6 +137,14 @@ class Patch:
         if preprocessing == self.card.preprocessing:
             return self
         return replace(self, card=replace(self.card, preprocessing=preprocessing))
+
+    def refuse_if_weak(self) -> None:
+        if self.card.is_weak:
+            raise BriarPatchError(
+                f"{self.name}: hides almost nothing: when it was measured, it took away less than "
+                "a fifth of the vendor's lead over chance. Train it again, or pass "
+                "`weak_patch=True` to use it all the same."
+            )
 
     def to_bytes(self) -> bytes:
         tensors, text = self._stored()
@@ -214,22 +226,34 @@ class Patch:
 
 
 def find_patch(source: PatchSource | None) -> Path:
+    """The file of a path, a shipped patch's name, or hf:ORG/NAME[@REVISION]."""
     if source is None:
-        return SHIPPED["adaptive"]
-    path = Path(source)
-    return path if path.is_file() else SHIPPED.get(os.fspath(source), path)
+        return SHIPPED[DEFAULT]
+    path = checked_path("patch", source)
+    if path.is_file():
+        return path
+    if isinstance(source, str) and source.startswith(HUB):
+        return download_patch(source.removeprefix(HUB))
+    return SHIPPED.get(os.fspath(source), path)
 
 
 def load_patches(
-    sources: PatchSource | Iterable[PatchSource] | None = None, view: str | None = None
+    sources: PatchSource | Patch | Iterable[PatchSource | Patch] | None = None,
+    view: str | None = None,
+    *,
+    weak_patch: bool = False,
 ) -> tuple[Patch, ...]:
-    """One patch, several, or the default."""
-    several = (
-        list(sources)
-        if isinstance(sources, Iterable) and not isinstance(sources, str)
-        else [sources]
-    )
-    return tuple(Patch.load(source, view) for source in several or [None])
+    """One patch, several, or the default. A patch that is named twice comes once."""
+    patches: list[Patch] = []
+    for source in (as_tuple(sources) if sources is not None else ()) or [None]:
+        patch = source.with_view(view) if isinstance(source, Patch) else Patch.load(source, view)
+        if not weak_patch:
+            patch.refuse_if_weak()
+        if not any(
+            (each.card, each.generator) == (patch.card, patch.generator) for each in patches
+        ):
+            patches.append(patch)
+    return tuple(patches)
 
 
 def _digest(tensors: dict[str, NDArray[Any]], text: str) -> str:

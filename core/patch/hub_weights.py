@@ -15,7 +15,8 @@ from safetensors import safe_open
 from briarpatch.errors import BriarPatchError
 from briarpatch.files import cache_folder, write_atomically
 
-FILENAME = "model.safetensors"
+FILENAME, PATCH_FILENAME = "model.safetensors", "patch.safetensors"
+_REPO = r"(\w[\w.-]*/)?\w[\w.-]*"
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -29,7 +30,7 @@ class HubWeights:
 
     def __post_init__(self) -> None:
         # These become part of a path in the cache, and a patch file may come from anyone.
-        named = re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", self.repo)
+        named = re.fullmatch(_REPO, self.repo)
         if not (named and re.fullmatch("[0-9a-f]{40}", self.revision)):
             raise ValueError(f"{self.repo}@{self.revision} is not a revision of a hub model")
         if not re.fullmatch(r"\w[\w.-]*", self.filename):
@@ -78,6 +79,14 @@ class HubWeights:
         with safe_open(path, "np") as file:
             stored = file.keys()
             return {name: file.get_tensor(name) for name in stored if not names or name in names}
+
+
+def download_patch(address: str) -> Path:
+    """ORG/NAME[@REVISION] is a model repository that holds one patch."""
+    repo, _, revision = address.partition("@")
+    if not re.fullmatch(_REPO, repo):
+        raise BriarPatchError(f"hf:{address}: a patch on the hub is named hf:ORG/NAME[@REVISION]")
+    return download(repo, PATCH_FILENAME, revision or None)
 
 
 def download(repo: str, filename: str, revision: str | None) -> Path:

@@ -1,4 +1,4 @@
-"""Bring any image to 8-bit RGB that looks the same, and move colours between it and sRGB."""
+"""Bring any image to 8-bit RGB that looks the same."""
 
 import io
 import itertools
@@ -8,32 +8,21 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
-from briarpatch.arrays import Floats
-
 _INTENT = ImageCms.Intent.RELATIVE_COLORIMETRIC
 _GREY_MODES = ("1", "L", "LA")
 
 
 @dataclass(frozen=True)
 class ColourSpace:
-    """An RGB profile with its ways to and from sRGB, which are None where it is sRGB already."""
+    """An RGB profile with its way to sRGB, which is None where it is sRGB already."""
 
     profile: bytes | None = None
     outward: ImageCms.ImageCmsTransform | None = None
-    inward: ImageCms.ImageCmsTransform | None = None
 
     def to_srgb(self, image: Image.Image) -> Image.Image:
         if self.outward is None:
             return image
         return _with_alpha_of(image, self.outward.apply(image.convert("RGB")))
-
-    def from_srgb(self, disc: Floats) -> Floats:
-        """The values that show a 3×P×P sRGB disc's colours in this space."""
-        if self.inward is None:
-            return disc
-        pixels = np.rint(disc.transpose(1, 2, 0).clip(0, 1) * 255).astype(np.uint8)
-        converted = np.asarray(self.inward.apply(Image.fromarray(pixels)))
-        return np.ascontiguousarray(converted.transpose(2, 0, 1) / 255, np.float32)
 
 
 SRGB = ColourSpace()
@@ -51,7 +40,7 @@ def to_rgb(image: Image.Image, profile: bytes | None) -> tuple[Image.Image, Colo
     if native == "RGB" and (space := _rgb_space(profile)):
         return rgb, space
     # Grey and press profiles cannot hold the disc's colours, so the photo moves to sRGB instead.
-    if outward := _transform(profile, None, native):
+    if outward := _to_srgb(profile, native):
         return _with_alpha_of(rgb, outward.apply(image.convert(native))), SRGB
     return rgb, SRGB  # viewers ignore a broken profile too
 
@@ -75,24 +64,18 @@ def _with_alpha_of(source: Image.Image, colours: Image.Image) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _rgb_space(profile: bytes) -> ColourSpace | None:
-    outward, inward = _transform(profile, None, "RGB"), _transform(None, profile, "RGB")
-    if outward is None or inward is None:
+    if (outward := _to_srgb(profile, "RGB")) is None:
         return None
     probe = np.array([list(itertools.product(range(0, 256, 51), repeat=3))], np.uint8)
     shown = np.asarray(outward.apply(Image.fromarray(probe)), np.int16)
     is_srgb = np.abs(shown - probe).max() <= 1
-    return ColourSpace(profile) if is_srgb else ColourSpace(profile, outward, inward)
+    return ColourSpace(profile) if is_srgb else ColourSpace(profile, outward)
 
 
 @lru_cache(maxsize=16)
-def _transform(
-    source: bytes | None, target: bytes | None, mode: str
-) -> ImageCms.ImageCmsTransform | None:
-    """From `mode` to RGB, where None stands for sRGB. None if a profile does not allow it."""
-    start, end = (
-        io.BytesIO(profile) if profile else ImageCms.createProfile("sRGB")
-        for profile in (source, target)
-    )
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None if the profile is broken, or is not for `mode`."""
+    start, end = io.BytesIO(profile), ImageCms.createProfile("sRGB")
     try:
         flags = ImageCms.Flags.BLACKPOINTCOMPENSATION
         return ImageCms.buildTransform(start, end, mode, "RGB", _INTENT, flags)

@@ -1,8 +1,12 @@
 """How a file was compressed, as the options that make Pillow compress it alike."""
 
+import io
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, JpegImagePlugin
 
 Options = dict[str, Any]
@@ -18,13 +22,19 @@ DEFAULTS: dict[str, Options] = {
 }
 """For a photo that changes format, and for what a file does not tell."""
 
+LEAST_QUALITY = 75
+"""Of a JPEG that has one pixel for each of its disc's."""
+NEAR_ENOUGH = 0.1
+"""Tables that are coarser by less than this share, on average, are kept as they are."""
+
 _LOSSLESS_TIFF = ("raw", "packbits", "tiff_lzw", "tiff_adobe_deflate")
 _SUBSAMPLINGS = {(2, 1): "4:2:2", (2, 2): "4:2:0", (4, 1): "4:2:2", (4, 2): "4:2:0"}
 
 
-def compression_of(image: Image.Image, content: bytes, format: str) -> Options:
+def compression_of(image: Image.Image, content: bytes, format: str, sideways: bool) -> Options:
+    """`sideways` says that rows and columns change places before it is written."""
     if format == "JPEG" and isinstance(image, JpegImagePlugin.JpegImageFile):
-        return _jpeg_compression(image)
+        return _jpeg_compression(image, sideways)
     if format == "WEBP" and b"VP8L" in _riff_chunks(content):
         return {"lossless": True, "exact": True}
     if format == "TIFF" and image.info.get("compression") in _LOSSLESS_TIFF:
@@ -32,7 +42,30 @@ def compression_of(image: Image.Image, content: bytes, format: str) -> Options:
     return DEFAULTS.get(format, {})
 
 
-def _jpeg_compression(image: JpegImagePlugin.JpegImageFile) -> Options:
+def fine_enough(compression: Options, texel: float) -> Options:
+    """A JPEG's options, refined until they spare a disc with `texel` pixels to each of its own.
+
+    Shrinking a photo to the view averages its errors away, so a large one may stay coarse.
+    """
+    if not (tables := compression.get("qtables")):
+        return compression
+    luma, chroma = np.rint(_coarsest_tables() * max(texel, 1))
+    own = np.maximum(tables * 2 if len(tables) == 1 else tables, 1)  # one may serve the colours too
+    finer = np.minimum(own, [luma, *[chroma] * (len(own) - 1)])
+    if np.log(own / finer).mean() < NEAR_ENOUGH:
+        return compression
+    return compression | {"qtables": finer.astype(int).tolist()}
+
+
+@cache
+def _coarsest_tables() -> NDArray[np.int64]:
+    Image.new("RGB", (1, 1)).save(file := io.BytesIO(), "JPEG", quality=LEAST_QUALITY)
+    return np.array(
+        list(JpegImagePlugin.JpegImageFile(io.BytesIO(file.getvalue())).quantization.values())
+    )
+
+
+def _jpeg_compression(image: JpegImagePlugin.JpegImageFile, sideways: bool) -> Options:
     components = image.layer[:3]
     tables = [table for *_, table in components]
     if not set(tables) <= image.quantization.keys():  # lossless JPEG has none
@@ -43,8 +76,9 @@ def _jpeg_compression(image: JpegImagePlugin.JpegImageFile) -> Options:
     ratio = (across // chroma_across, down // chroma_down) if len(components) > 1 else (2, 2)
     subsampling = _SUBSAMPLINGS.get(ratio, "4:4:4")
     stored_as_rgb = image.mode == "RGB" and image.info.get("adobe_transform") == 0
+    steps = np.array([image.quantization[table] for table in tables]).reshape(-1, 8, 8)
     return {
-        "qtables": [image.quantization[table] for table in tables],
+        "qtables": (steps.transpose(0, 2, 1) if sideways else steps).reshape(-1, 64).tolist(),
         "subsampling": subsampling,
         "progressive": "progressive" in image.info,
         "keep_rgb": stored_as_rgb and subsampling == "4:4:4",

@@ -20,8 +20,12 @@ class Orientation(NamedTuple):
         """Viewers show a photo as it is stored when its tag makes no sense."""
         return next((known for known in _ORIENTATIONS if known.tag == tag), UPRIGHT)
 
+    @property
+    def is_sideways(self) -> bool:
+        return self.tag >= 5
+
     def upright_size(self, stored: tuple[int, int]) -> tuple[int, int]:
-        return stored[::-1] if self.tag >= 5 else stored
+        return stored[::-1] if self.is_sideways else stored
 
     def to_upright(self, image: Image.Image) -> Image.Image:
         return image if self.turn is None else image.transpose(self.turn)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,23 @@ from briarpatch.disc.geometry import Placement
 from briarpatch.disc.painting import paint_disc
 from briarpatch.errors import PhotoError
 from briarpatch.photos import formats
-from briarpatch.photos.colour import SRGB, to_rgb
-from briarpatch.photos.compression import DEFAULTS, compression_of
+from briarpatch.photos.colour import to_rgb
+from briarpatch.photos.compression import DEFAULTS, compression_of, fine_enough
 from briarpatch.photos.metadata import Metadata, Text
-from briarpatch.photos.orientation import UPRIGHT, Orientation
-from briarpatch.photos.preprocessing import REDUCING_GAP, Preprocessing
+from briarpatch.photos.orientation import Orientation
+from briarpatch.photos.preprocessing import Preprocessing
 from briarpatch.photos.profiles import profile_of
 from briarpatch.photos.reading import DECODING_ERRORS, check_size, is_deep, read_image
 from briarpatch.photos.writing import Display, write_image
 
 __all__ = ["Photo"]
 
+SHRUNKEN_SIDE = 640
 _OPAQUE_FORMATS = ("JPEG", "BMP")
 
 
 class Photo:
-    """A photo that is seen upright and in sRGB, but keeps its pixels as the file stored them.
+    """A photo as loaders see it: upright, with the stored RGB values whatever its colour profile.
 
     Make one with `open`, `decode` or `from_image`. Each raises `PhotoError`.
     """
@@ -38,17 +40,20 @@ class Photo:
         self._source_length = len(content) or None
         self._was_cmyk = source.mode == "CMYK"
         self._deep = is_deep(source, content, format)
-        self._compression = compression_of(source, content, format)
         self._metadata = Metadata(source)
-        self._orientation = Orientation.from_tag(self._metadata.orientation_tag)
+        orientation = Orientation.from_tag(self._metadata.orientation_tag)
+        self._compression = compression_of(source, content, format, orientation.is_sideways)
         try:
             image, self._space = to_rgb(source, profile_of(source, content, format))
         except DECODING_ERRORS as error:
             raise PhotoError(f"{name}: its colours cannot be read: {error}") from error
+        image = orientation.to_upright(image)
         # Pillow saves an image's info along with it, and an opened TIFF's tags. A JPEG's codec is
         # so fast that a copy would show, and it carries nothing but its info.
         self._image = image.copy() if image is source and format != "JPEG" else image
         self._image.info = {}
+        self._discs: list[tuple[Floats, Placement]] = []
+        self._views: dict[Preprocessing, Pixels] = {}
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Photo":
@@ -79,44 +84,33 @@ class Photo:
     @property
     def size(self) -> tuple[int, int]:
         """Width and height, upright."""
-        return self._orientation.upright_size(self._image.size)
+        return self._image.size
+
+    def shrunken(self) -> Pixels:
+        """The whole photo with a short side of at least `SHRUNKEN_SIDE`, unless it is smaller."""
+        return self._shrunken_pixels
 
     def view(self, preprocessing: Preprocessing) -> Pixels:
-        """What the encoder sees: S×S×3, upright, in sRGB, with transparency ignored."""
-        colours = self._image if self._image.mode == "RGB" else self._image.convert("RGB")
-        stored = colours.resize(
-            (preprocessing.size, preprocessing.size),
-            Image.Resampling[preprocessing.interpolation.upper()],
-            self._orientation.stored_edges(preprocessing.region(*self.size).edges, self.size),
-            REDUCING_GAP,
-        )
-        return np.array(self._space.to_srgb(self._orientation.to_upright(stored)))
+        """What the encoder sees: S×S×3, with transparency ignored. It must not be changed."""
+        if preprocessing not in self._views:
+            # The last row and column of the shrunken copy may stand for fewer pixels than the rest.
+            is_enough = 2 * preprocessing.resize <= SHRUNKEN_SIDE
+            image, factor = (self._shrunken, self._factor) if is_enough else (self._colours, 1)
+            edges = (edge / factor for edge in preprocessing.region(*self.size).edges)
+            self._views[preprocessing] = np.array(preprocessing.view_of(image, edges))
+        return self._views[preprocessing]
 
     def paint(self, disc: Floats, placement: Placement) -> None:
-        """Paint an opaque disc, given as 3×P×P sRGB in [0, 1], on the upright photo."""
-        (x0, y0, x1, y1), (width, height) = placement.bounds.edges, self.size
-        left, right = max(math.floor(x0) - 2, 0), min(math.ceil(x1) + 2, width)
-        top, bottom = max(math.floor(y0) - 2, 0), min(math.ceil(y1) + 2, height)
-        if left >= right or top >= bottom:
-            return
-        edges = self._orientation.stored_edges((left, top, right, bottom), self.size)
-        window = self._orientation.to_upright(self._image.crop(edges))
-
-        def painted(layer: Image.Image, colours: Floats) -> Image.Image:
-            pixels = np.array(layer if layer.mode == "RGB" else layer.convert("RGB"))
-            paint_disc(
-                pixels, colours, placement._replace(x=placement.x - left, y=placement.y - top)
-            )
-            return Image.fromarray(pixels)
-
-        result = painted(window, self._space.from_srgb(disc))
-        if window.mode == "RGBA":
-            result.putalpha(painted(window.getchannel("A"), np.ones_like(disc)).getchannel(0))
-        self._image.paste(self._orientation.to_stored(result), (int(edges[0]), int(edges[1])))
+        """Paint an opaque disc, given as 3×P×P in [0, 1]."""
+        _paint(self._image, disc, placement)
+        self._discs.append((disc, placement))
+        self._views.clear()
+        for stale in ("_shrunken", "_shrunken_pixels"):
+            vars(self).pop(stale, None)
 
     def to_image(self) -> Image.Image:
-        """An upright RGB or RGBA copy, whose only metadata is its colour profile, if it has one."""
-        image = self._orientation.to_upright(self._image).copy()
+        """An RGB or RGBA copy, whose only metadata is its colour profile, if it has one."""
+        image = self._image.copy()
         if self._space.profile:
             image.info["icc_profile"] = self._space.profile
         return image
@@ -139,21 +133,61 @@ class Photo:
     def encode(self, format: str | None = None, *, keep_metadata: bool = False) -> bytes:
         """The photo as a file, compressed as it was unless `format` names another."""
         format = formats.written_as(self.format, format)
-        image, orientation, space = self._image, self._orientation, self._space
+        image, profile = self._image, self._space.profile
         compression, length = self._compression, self._source_length
         if format != self.format:
-            # Viewers honour an orientation tag in some formats only.
-            image, orientation = orientation.to_upright(image), UPRIGHT
             compression, length = DEFAULTS[format], None
-        if format == "BMP":
-            image, space = space.to_srgb(image), SRGB
+        for disc, placement in self._discs:
+            compression = fine_enough(
+                compression, 2 * placement.radius * min(placement.stretch, 1) / len(disc[0])
+            )
+        if format == "BMP" and self._space.outward:  # it has no room for a profile
+            image, profile = self._space.to_srgb(image), None
+            for disc, placement in self._discs:
+                _paint(image, disc, placement)
         if format in _OPAQUE_FORMATS and image.mode == "RGBA":
             backdrop = Image.new("RGB", image.size, "white")
             backdrop.paste(image, mask=image)
             image = backdrop
-        display = Display(orientation.tag, space.profile, self._metadata.info)
+        display = Display(profile, self._metadata.info)
         try:
             text = self._metadata.text() if keep_metadata else Text()
             return write_image(image, format, compression, display, text, length)
         except DECODING_ERRORS as error:
             raise PhotoError(f"{self.name}: cannot be written as {format}: {error}") from error
+
+    @property
+    def _colours(self) -> Image.Image:
+        return self._image if self._image.mode == "RGB" else self._image.convert("RGB")
+
+    @property
+    def _factor(self) -> int:
+        return max(min(self.size) // SHRUNKEN_SIDE, 1)
+
+    @cached_property
+    def _shrunken(self) -> Image.Image:
+        """The one pass over a large photo's pixels that all views and searches share."""
+        return self._colours.reduce(self._factor) if self._factor > 1 else self._colours
+
+    @cached_property
+    def _shrunken_pixels(self) -> Pixels:
+        return np.asarray(self._shrunken)
+
+
+def _paint(image: Image.Image, disc: Floats, placement: Placement) -> None:
+    x0, y0, x1, y1 = placement.bounds.edges
+    left, right = max(math.floor(x0) - 2, 0), min(math.ceil(x1) + 2, image.width)
+    top, bottom = max(math.floor(y0) - 2, 0), min(math.ceil(y1) + 2, image.height)
+    if left >= right or top >= bottom:
+        return
+    window = image.crop((left, top, right, bottom))
+
+    def painted(layer: Image.Image, colours: Floats) -> Image.Image:
+        pixels = np.array(layer if layer.mode == "RGB" else layer.convert("RGB"))
+        paint_disc(pixels, colours, placement._replace(x=placement.x - left, y=placement.y - top))
+        return Image.fromarray(pixels)
+
+    result = painted(window, disc)
+    if window.mode == "RGBA":
+        result.putalpha(painted(window.getchannel("A"), np.ones_like(disc)).getchannel(0))
+    image.paste(result, (left, top))

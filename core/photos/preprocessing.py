@@ -1,7 +1,9 @@
 """Which part of a photo an encoder sees, and how that part becomes its square view."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from operator import mul
 from typing import Literal, Self
 
 from PIL import Image
@@ -79,11 +81,25 @@ class Preprocessing:
         across, down = spans
         return Box((width - across) / 2, (height - down) / 2, across, down)
 
-    def view(self, image: Image.Image) -> Image.Image:
-        """The region of an upright image at the encoder's size, in the image's own mode."""
-        return image.resize(
-            (self.size, self.size),
-            Image.Resampling[self.interpolation.upper()],
-            self.region(*image.size).edges,
-            REDUCING_GAP,
-        )
+    def view(self, image: Image.Image, size: tuple[int, int] | None = None) -> Image.Image:
+        """The region of an upright image at the encoder's size, in the image's own mode.
+
+        `image` may be a scaled copy of a whole photo, whose own `size` decides the region.
+        """
+        size = size or image.size
+        scales = (image.width / size[0], image.height / size[1]) * 2
+        return self.view_of(image, map(mul, self.region(*size).edges, scales))
+
+    def view_of(self, image: Image.Image, edges: Iterable[float]) -> Image.Image:
+        """For a caller who knows where in `image` the region lies."""
+        left, top, right, bottom = edges
+        box = max(left, 0), max(top, 0), min(right, image.width), min(bottom, image.height)
+        filter = Image.Resampling[self.interpolation.upper()]
+        return image.resize((self.size, self.size), filter, box, REDUCING_GAP)
+
+
+class BetweenLoaders(Preprocessing):
+    """Its region is the `middle_region`."""
+
+    def region(self, width: int, height: int) -> Box:
+        return self.middle_region(width, height)

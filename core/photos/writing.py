@@ -20,7 +20,6 @@ _LONGEST_JPEG_SEGMENT = 65_500
 class Display:
     """What a viewer needs besides the pixels."""
 
-    orientation: int
     profile: bytes | None
     source_info: dict[Any, Any]
 
@@ -62,8 +61,6 @@ def _scratch_file() -> IO[bytes]:
 
 def _metadata_options(format: str, display: Display, text: Text) -> Options:
     exif = _exif_of(_fitting_a_segment(text.exif) if format == "JPEG" else text.exif)
-    if display.orientation != 1:
-        exif[ExifTags.Base.Orientation] = display.orientation
     if format == "TIFF" and text.xmp:
         exif[ExifTags.Base.XMLPacket] = text.xmp
     options: Options = {"icc_profile": display.profile, "xmp": text.xmp}

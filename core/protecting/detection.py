@@ -29,7 +29,7 @@ NOISY_WORTH_A_LOOK, NOISY_FOUND = 0.55, 0.7
 """Lower for a carrier, since no template explains its noise."""
 
 
-class Sighting(NamedTuple):
+class Match(NamedTuple):
     placement: Placement
     match: float
 
@@ -80,29 +80,32 @@ class Detector:
         self._bank = np.hstack([self._coarse.basis(*pose) for pose in self._poses])
         self._upright = self._fine.basis()
 
-    def find(self, view: Pixels, region: Box) -> Sighting | None:
+    def find(self, view: Pixels, region: Box) -> Match | None:
         """`region` is where `view` lies on its photo, and the answer is in the photo's pixels."""
         sighting = self.best(view, region)
         return sighting if sighting and sighting.match >= self._found else None
 
-    def best(self, view: Pixels, region: Box) -> Sighting | None:
-        radius = self._positions.radius(region) * sum(ZOOMS) / 2
+    def best(self, view: Pixels, region: Box) -> Match | None:
+        side = len(view)
+        radius = self._positions.radius(Box(0, 0, side, side)) * sum(ZOOMS) / 2
         if radius == 0:
             return None
         picture = view.astype(np.float32)
-        (start, match), mirrored = self._search(picture, region, radius)
+        (start, match), mirrored = self._search(picture, radius)
         if match < self._worth_a_look:
             return None
-        (x, y, radius, angle, _), match = self._refine(picture, region, start, mirrored)
-        return Sighting(Placement(region.x + x, region.y + y, radius, angle), match)
+        (x, y, radius, angle, _), match = self._refine(picture, start, mirrored)
+        across, down = region.width / side, region.height / side
+        x, y = region.x + x * across, region.y + y * down
+        return Match(Placement(x, y, radius * down, angle, region.aspect), match)
 
-    def _search(self, picture: Floats, region: Box, radius: float) -> tuple[Sighting, bool]:
+    def _search(self, picture: Floats, radius: float) -> tuple[Match, bool]:
         scale = self._coarse
-        width, height = (round(side * scale.radius / radius) for side in region[2:])
-        detail = scale.detail(picture, width, height)
-        rows, columns = np.meshgrid(self._stops(height), self._stops(width))
+        side = round(len(picture) * scale.radius / radius)
+        detail = scale.detail(picture, side, side)
+        rows, columns = np.meshgrid(self._stops(side), self._stops(side))
         down, across = scale.offsets
-        indices = (rows.reshape(-1, 1) + down) * width + columns.reshape(-1, 1) + across
+        indices = (rows.reshape(-1, 1) + down) * side + columns.reshape(-1, 1) + across
         spots = detail.reshape(-1, 3).take(indices, axis=0).reshape(rows.size, -1)
         # OpenCV's product stays on this thread; NumPy's would wake a pool of its own.
         parts = cv2.gemm(spots, self._bank, 1, np.empty(0, np.float32), 0)
@@ -110,29 +113,28 @@ class Detector:
         matches = np.sqrt(explained / _energy(spots)[:, None])
         spot, pose = np.unravel_index(matches.argmax(), matches.shape)
         angle, mirrored = self._poses[pose]
-        x = (columns.flat[spot] + 0.5) * region.width / width
-        y = (rows.flat[spot] + 0.5) * region.height / height
-        return Sighting(Placement(x, y, radius, angle), matches[spot, pose]), mirrored
+        x, y = ((at.flat[spot] + 0.5) * len(picture) / side for at in (columns, rows))
+        return Match(Placement(x, y, radius, angle), matches[spot, pose]), mirrored
 
     def _stops(self, length: int) -> list[int]:
         """The pixels along one axis where a disc's centre can be."""
         radius, reach = self._coarse.radius, self._coarse.reach
-        deepest = radius + self._positions.reach * (length - 2 * radius) + 0.5
+        nearest = radius + self._positions.inset * length
+        deepest = nearest + self._positions.reach * (length - 2 * nearest) + 0.5
         stops = range(reach, length - reach)
         return [stop for stop in stops if min(stop, length - 1 - stop) <= deepest]
 
-    def _refine(self, picture: Floats, region: Box, start: Placement, mirrored: bool) -> Sighting:
+    def _refine(self, picture: Floats, start: Placement, mirrored: bool) -> Match:
         scale = self._fine
-        width, height = (round(side * scale.radius / start.radius) for side in region[2:])
-        detail = scale.detail(picture, width, height)
-        across, down = region.width / width, region.height / height
-        to_photo = np.array([across, down, (across + down) / 2, 1])
+        side = round(len(picture) * scale.radius / start.radius)
+        detail = scale.detail(picture, side, side)
+        to_view = np.array([len(picture) / side] * 3 + [1])
 
         def match(guess: Floats) -> float:
             spot = scale.spot(detail, Placement(*guess.tolist()), mirrored)
             return math.sqrt(np.square(spot @ self._upright).sum() / _energy(spot))
 
-        best = np.array(start[:4]) / to_photo
+        best = np.array(start[:4]) / to_view
         moves = np.vstack([np.eye(4), -np.eye(4)]) * [1, 1, 1, 1 / scale.radius]
         for stride in (0.6, 0.2):
             for _ in range(MAX_MOVES):
@@ -140,7 +142,7 @@ class Detector:
                 if nearby is best:
                     break
                 best = nearby
-        return Sighting(Placement(*(best * to_photo).tolist()), match(best))
+        return Match(Placement(*(best * to_view).tolist()), match(best))
 
 
 def _energy(spots: Floats) -> Floats:

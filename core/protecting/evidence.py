@@ -1,6 +1,40 @@
-"""What a patch was measured to hide, and from whom, in one line."""
+"""What users are told of a patch: in plain words, and in figures."""
 
+from collections.abc import Sequence
+
+from briarpatch.patch import Patch
 from briarpatch.patch.card import Card, auc_keys
+
+
+def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) -> list[str]:
+    """What the discs do and do not do. The last line, on metadata, is left out for None."""
+    cards = [patch.card for patch in patches]
+    disc, works, does, it = (
+        ("disc", "works", "does", "It") if len(cards) == 1 else ("discs", "work", "do", "They")
+    )
+    targets = _listed([card.target for card in cards])
+    hidden = _listed([name for card in cards for name in card.attributes])
+    lines = [
+        f"The {disc} {works} against {targets}, making {hidden} harder to tell from the numbers "
+        "that come out.",
+        f"{it} {does} nothing against other models, on a site whose model you do not know, or "
+        "against anyone who looks at the photo.",
+        *(f"It is meant only for photos where {c.sensitive} is {c.only}." for c in cards if c.only),
+        *(f"{p.name} hid almost nothing when it was measured." for p in patches if p.card.is_weak),
+    ]
+    if any(card.needs_the_grid for card in cards):
+        lines.append("Any crop ends the effect, so crop first and protect last.")
+    else:
+        lines.append(f"A crop that cuts the {disc} off ends the effect.")
+    if kept_metadata is not None:
+        fate = "kept, as you asked" if kept_metadata else "removed"
+        lines.append(f"The location and other metadata were {fate}.")
+    return lines
+
+
+def _listed(names: list[str]) -> str:
+    *others, last = dict.fromkeys(names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def what_was_measured(card: Card) -> str:
@@ -22,6 +56,6 @@ def what_was_measured(card: Card) -> str:
     ]
     return (
         f"Measured on {figures['photos']:,.0f} held-out photos: a vendor who fits a linear model "
-        f"to the {'embedding' if card.protects_embedding else 'scores'} of {card.encoder} guesses "
+        f"to the {card.output} of {card.encoder} guesses "
         f"{', and '.join(guesses)} (0.50 is chance){''.join(tasks)}."
     )

@@ -1,15 +1,19 @@
 """One photo's scores without and with the disc, and what the encoder guesses from them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 import numpy as np
 from PIL import Image
 
 from briarpatch.disc.geometry import Placement
+from briarpatch.errors import PhotoError
 from briarpatch.photos import Photo, example_path
+from briarpatch.protecting.faces import find_faces
 from briarpatch.protecting.familiarity import is_unfamiliar
+from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.protector import Protector
+from briarpatch.protecting.sighting import Sighting, worst
 
 __all__ = ["Finding", "Reading"]
 
@@ -39,29 +43,54 @@ class Reading:
 
 @dataclass(frozen=True)
 class Finding:
-    disc: Placement | None
-    """Where the photo already has this patch's disc, if it has."""
-    now: Reading
-    with_disc: Reading | None
-    """For a photo with no disc: the reading of the file that `protect` would write."""
+    sightings: tuple[Sighting, ...]
+    now: Reading | None = None
+    """None for a patch whose encoder would have to be downloaded just for this."""
+    with_disc: Reading | None = None
+    """For a photo that needs a disc: the reading of the file that `protect` would write."""
+    read_by: str | None = None
+    """The patch whose encoder gave the readings."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        """Whether `check --require-disc` would pass the photo."""
+        return worst(self.sightings).holds
+
+    @property
+    def disc(self) -> Placement | None:
+        """Where the first disc is, if all of them hold."""
+        return self.sightings[0].placement if self.holds else None
 
 
 def inspect(
-    protector: Protector, photo: Photo, seed: int | None
+    kit: Kit, photo: Photo, seed: int | None, *, any_of: bool = False
 ) -> tuple[Finding, list[Image.Image]]:
     """The finding, and the picture behind each of its readings. May paint on `photo`."""
-    now, pictures = read(protector, photo), [photo.to_image()]
-    if disc := find_disc(protector, photo):
-        return Finding(disc, now, None), pictures
-    protector.protect(photo, seed=seed, second_disc=True)
+    if isinstance(kit, Protector):  # TEMPORARY: until every caller has moved to Kit
+        kit = Kit.of([kit])
+    sightings, pictures = kit.find(photo, any_of=any_of), [photo.to_image()]
+    kit = kit.only(each.patch for each in sightings)
+    warnings = tuple(str(each) for each in sightings if each.cause)
+    protector = next((each for each in kit.protectors if each.patch.card.has_encoder_at_hand), None)
+    if protector is None:
+        return Finding(sightings, warnings=warnings), pictures
+    now = read(protector, photo)
+    warnings += (MEANS_LITTLE,) * now.unfamiliar
+    finding = Finding(sightings, now, None, protector.patch.name, warnings)
+    if any(each.holds for each in sightings):
+        return finding, pictures
+    try:
+        kit.protect(photo, seed=seed, avoid=find_faces(photo))
+    except PhotoError as error:
+        return replace(finding, warnings=(*warnings, str(error))), pictures
     written = Photo.decode(photo.encode(), photo.name)
-    return Finding(None, now, read(protector, written)), [*pictures, written.to_image()]
+    return replace(finding, with_disc=read(protector, written)), [*pictures, written.to_image()]
 
 
-def find_disc(protector: Protector, photo: Photo) -> Placement | None:
-    preprocessing = protector.patch.card.preprocessing
-    sighting = protector.detector.find(photo.view(preprocessing), preprocessing.region(*photo.size))
-    return sighting.placement if sighting else None
+def find_disc(protector: Protector, photo: Photo) -> Placement | None:  # TEMPORARY
+    sighting = protector.find(photo)
+    return sighting.placement if sighting.holds else None
 
 
 def is_example(name: str) -> bool:

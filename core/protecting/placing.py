@@ -1,7 +1,8 @@
-"""Choose one of a patch's trained positions on a photo."""
+"""Choose trained positions on a photo, for one disc or several."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,54 @@ Numbers = NDArray[np.float64]
 _ENDS_OF_THE_HALVES = np.array([0, 0.5 - 1e-7, 0.5, 1], np.float32)
 
 
+class Site(NamedTuple):
+    """Where one disc may lie on a photo."""
+
+    positions: Positions
+    region: Box
+
+
+class _Candidate(NamedTuple):
+    quarter: int
+    placement: Placement
+    costs: Numbers
+    """In order of weight."""
+
+
+def choose_placements(
+    name: str,
+    sites: Sequence[Site],
+    rng: np.random.Generator,
+    keep_clear: Sequence[Box] = (),
+    avoid: Sequence[Box] = (),
+    aim: Point | None = None,
+) -> list[Placement]:
+    """Random positions, each in a quarter of its own, that cover least of `avoid` together.
+
+    Each box counts by the share of it that is covered, so a small face matters as a large one does.
+    Of choices that are equally good, those that leave room around the boxes come first. The first
+    disc goes as near to `aim` as it can, even onto a box to avoid.
+    """
+    count = DRAWS_TO_TRY if keep_clear or avoid or aim or len(sites) > 1 else 1
+    options = [
+        _best_of_each_quarter(site, rng, count, keep_clear, avoid, None if index else aim)
+        for index, site in enumerate(sites)
+    ]
+    if not all(options):
+        raise PhotoError(
+            f"{name}: no position is left for the disc: "
+            "each one that the patch was trained for touches a keep-clear box"
+        )
+    choices = list(_side_by_side(options))
+    if not choices:
+        clear = ", clear of the others and of the keep-clear boxes" if keep_clear else ""
+        raise PhotoError(
+            f"{name}: has no room for {len(sites)} discs: each needs a corner of its own{clear}"
+        )
+    best = min(choices, key=lambda choice: np.sum([each.costs for each in choice], 0).tolist())
+    return [each.placement for each in best]
+
+
 def choose_placement(
     name: str,
     positions: Positions,
@@ -29,24 +78,48 @@ def choose_placement(
     keep_clear: Sequence[Box] = (),
     avoid: Sequence[Box] = (),
 ) -> Placement:
-    """The first random position that touches no box, or else the one that covers least of `avoid`.
+    return choose_placements(name, [Site(positions, region)], rng, keep_clear, avoid)[0]
 
-    Each box counts by the share of it that is covered, so a small face matters as a large one does.
-    Of positions that are equally good, those that leave room around the boxes come first.
-    """
-    draws = rng.random((DRAWS_TO_TRY if keep_clear or avoid else 1, DRAW_SIZE), np.float32)
+
+def _best_of_each_quarter(
+    site: Site,
+    rng: np.random.Generator,
+    count: int,
+    keep_clear: Sequence[Box],
+    avoid: Sequence[Box],
+    aim: Point | None,
+) -> list[_Candidate]:
+    positions, region = site
+    draws = positions.draw(rng, count)
     discs = np.column_stack([positions.place(draws, region), np.full(len(draws), region.aspect)])
+    quarters = (draws[:, :2] >= 0.5) @ np.array([2, 1])
+    costs = np.zeros((len(discs), 4))
+    if aim:
+        nearest = [moved_towards(Placement(*discs[0]), aim, [zone]) for zone in centre_zones(*site)]
+        discs[:, :2] = np.array(nearest)[quarters, :2]
+        costs[:, 0] = np.linalg.norm(discs[:, :2] - aim, axis=1)
+    for box in avoid:
+        costs[:, 1] += _shares(discs, box)
+        costs[:, 2] += _shares(discs, _with_room(box))
+    costs[:, 3] = rng.random(len(discs))
+    order = np.lexsort(costs.T[::-1])
     for box in keep_clear:
-        discs = discs[~_touching(discs, box)]
-    if not len(discs):
-        raise PhotoError(
-            f"{name}: no position is left for the disc: "
-            "each one that the patch was trained for touches a keep-clear box"
-        )
-    for boxes in avoid, map(_with_room, avoid):
-        harm = sum((_shares(discs, box) for box in boxes), np.zeros(len(discs)))
-        discs = discs[harm == harm.min()]
-    return Placement(*discs[0].tolist())
+        order = order[~_touching(discs[order], box)]
+    _, firsts = np.unique(quarters[order], return_index=True)
+    return [_Candidate(quarters[i], Placement(*discs[i].tolist()), costs[i]) for i in order[firsts]]
+
+
+def _side_by_side(options: Sequence[list[_Candidate]]) -> Iterator[tuple[_Candidate, ...]]:
+    """Every way to take one of each list, such that no two share a quarter or touch."""
+    if not options:
+        yield ()
+        return
+    for others, last in product(_side_by_side(options[:-1]), options[-1]):
+        if not any(
+            each.quarter == last.quarter or each.placement.overlaps(last.placement)
+            for each in others
+        ):
+            yield (*others, last)
 
 
 def largest_share(placement: Placement, boxes: Sequence[Box]) -> float:

@@ -1,46 +1,27 @@
-"""The one way from a photo to a disc: look for one, place, score, generate and paint."""
+"""One patch at work: its networks, and the search for its disc."""
 
 import hashlib
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from briarpatch.arrays import Floats, Pixels
 from briarpatch.disc.geometry import Box, Placement
-from briarpatch.errors import BriarPatchError, PhotoError
-from briarpatch.patch import Graph, Patch
+from briarpatch.patch import Patch
 from briarpatch.patch.backends import Backend
-from briarpatch.patch.backends.onnx_runtime import Session, gpu_providers
-from briarpatch.photos.preprocessing import Preprocessing
+from briarpatch.patch.backends.onnx_runtime import Session
+from briarpatch.protecting.canvas import Canvas
 from briarpatch.protecting.detection import Detector
-from briarpatch.protecting.placing import (
-    Point,
-    centre_zones,
-    choose_placement,
-    largest_share,
-    moved_towards,
-)
+from briarpatch.protecting.feeding import Feeder, open_graph
+from briarpatch.protecting.hold import HoldTest
+from briarpatch.protecting.placing import Point, choose_placement
+from briarpatch.protecting.sighting import Sighting
 
-if TYPE_CHECKING:
-    from briarpatch.patch.backends.tensorrt import Engine
-
-
-class Canvas(Protocol):
-    """What a disc can be painted on, such as a photo or a frame."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def size(self) -> tuple[int, int]: ...
-
-    def view(self, preprocessing: Preprocessing) -> Pixels: ...
-
-    def paint(self, disc: Floats, placement: Placement) -> None: ...
+SAMPLE_DISCS = 64
 
 
 @dataclass(frozen=True)
@@ -79,69 +60,83 @@ class Encoding(NamedTuple):
 
 def source_of_draws(view: Pixels, seed: int | None) -> np.random.Generator:
     """With a seed, it depends on that and the view alone."""
-    pixels = hashlib.sha256(view.tobytes()).digest()
-    return np.random.default_rng(None if seed is None else [seed, int.from_bytes(pixels)])
+    if seed is None:
+        return np.random.default_rng()
+    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(view.tobytes()).digest())])
 
 
 class Protector:
-    """Thread-safe. `threads` is how many the encoder may use for one call."""
+    """Thread-safe. `threads` is how many a network may use for one call."""
 
     def __init__(
         self, patch: Patch, *, threads: int | None = None, backend: Backend = "onnxruntime"
     ) -> None:
         self.patch, self._threads = patch, threads
+        self.feeder = Feeder(patch, threads, backend)
         self.detector = Detector(patch.templates, patch.card.positions, noisy=patch.card.noise > 0)
         self._generator = Session(patch.generator, {}, threads=1)
-        fast = self._open_fast_encoder(backend)
-        self._feeder = fast or self._open(patch.feeder)
-        self._exact = None if fast or patch.reader else self._feeder
+        self._encoder: Session | None = None
         self._opening = threading.Lock()
-        self.provider = self._feeder.provider
+
+    @property
+    def provider(self) -> str:
+        return self.feeder.provider
 
     def protect(
         self,
         canvas: Canvas,
         *,
         seed: int | None = None,
+        settled: Settled = NOTHING_SETTLED,
         keep_clear: Sequence[Box] = (),
         avoid: Sequence[Box] = (),
         aim: Point | None = None,
         second_disc: bool = False,
-        settled: Settled = NOTHING_SETTLED,
     ) -> Disc:
-        """Paint a disc at a random trained position, or at the one nearest to `aim`.
+        """Paint a disc whatever the photo is like, to measure it. Users' photos go to a `Kit`."""
+        if (
+            keep_clear or avoid or aim or not second_disc
+        ):  # TEMPORARY: until every caller has moved to Kit
+            from briarpatch.protecting.kit import Kit
 
-        A random position never touches `keep_clear`, and touches `avoid` only if every one does.
-        """
+            kit = Kit.of([self])
+            options = {"keep_clear": keep_clear, "avoid": avoid, "aim": aim, "seed": seed}
+            return kit.protect(canvas, second_disc=second_disc, settled=[settled], **options)[0]
+        # Made on demand, since most frames of a clip come with everything settled.
+        view = cache(lambda: canvas.view(self.feeder.preprocessing))
+        rng = cache(lambda: source_of_draws(view(), seed))
         card = self.patch.card
         region = card.region(*canvas.size)
-        # Made on demand, since most frames of a clip come with everything settled.
-        view = cache(canvas.view)
-        fed = card.fed_preprocessing
-        rng = cache(lambda: source_of_draws(view(fed), seed))
-        seen = card.preprocessing.region(*canvas.size)
-        if not second_disc and self.detector.find(view(card.preprocessing), seen):
-            raise PhotoError(
-                f"{canvas.name}: already has a disc. Protect the original, "
-                "or pass `second_disc=True` to add another."
-            )
-
-        placement = settled.placement or choose_placement(
-            canvas.name, card.positions, region, rng(), keep_clear, avoid
+        settled = replace(
+            settled,
+            placement=settled.placement or choose_placement("", card.positions, region, rng()),
+            scores=self.score(view()) if settled.scores is None else settled.scores,
+            noise=self.draw_noise(rng()) if settled.noise is None else settled.noise,
         )
-        if aim:
-            placement = moved_towards(placement, aim, centre_zones(card.positions, region))
-        scores = self.score(view(fed)) if settled.scores is None else settled.scores
-        noise = self.draw_noise(rng()) if settled.noise is None else settled.noise
+        return self.paint(canvas, settled)
+
+    def paint(self, canvas: Canvas, settled: Settled) -> Disc:
+        """All but the picture must be settled."""
+        placement, scores, noise = settled.placement, settled.scores, settled.noise
+        assert placement
+        assert scores is not None
+        assert noise is not None
         picture = self.generate(scores, noise) if settled.picture is None else settled.picture
         if placement.radius > 0:
             canvas.paint(picture, placement)
-        return Disc(placement, scores, noise, picture, largest_share(placement, avoid))
+        return Disc(placement, scores, noise, picture)
+
+    def find(self, canvas: Canvas) -> Sighting:
+        card, name = self.patch.card, self.patch.name
+        view, region = canvas.view(card.disc_preprocessing), card.region(*canvas.size)
+        match = self.detector.find(view, region)
+        if not (match and card.needs_the_grid):
+            return Sighting(name, match.placement if match else None)
+        return Sighting(name, *self._hold.judge(view, canvas.size, match.placement))
 
     def score(self, view: Pixels) -> Floats:
-        """What the generator is fed. Photos go alone, as a batch could change the last bits."""
-        (scores,) = self._feeder(view[None], "scores")
-        return np.asarray(scores[0])
+        """What the generator is fed, for a view of the card's `fed_preprocessing`."""
+        return np.asarray(self.feeder([view])[0])
 
     def draw_noise(self, rng: np.random.Generator) -> Floats:
         """From a stream of its own, so that it does not depend on the positions that were tried."""
@@ -159,18 +154,12 @@ class Protector:
 
     def run_encoder(self, views: Pixels, *outputs: str) -> list[Floats]:
         with self._opening:
-            self._exact = self._exact or self._open(self.patch.encoder)
-        return self._exact(views, *outputs)
+            patch = self.patch
+            self._encoder = self._encoder or open_graph(patch, patch.encoder, self._threads)
+        return self._encoder(views, *outputs)
 
-    def _open_fast_encoder(self, backend: Backend) -> "Session | Engine | None":
-        if backend == "tensorrt":
-            from briarpatch.patch.backends.tensorrt import open_encoder
-
-            return open_encoder(self.patch)
-        if backend != "onnxruntime":
-            raise BriarPatchError(f'backend must be "onnxruntime" or "tensorrt", not {backend!r}')
-        graph = self.patch.fast_encoder
-        return self._open(graph) if graph and not gpu_providers() else None
-
-    def _open(self, graph: Graph) -> Session:
-        return Session(graph, self.patch.weights(graph), self._threads, gpu_providers())
+    @cached_property
+    def _hold(self) -> HoldTest:
+        card, rng = self.patch.card, np.random.default_rng(0)
+        scores = rng.standard_normal((SAMPLE_DISCS, len(card.fed_names)), np.float32)
+        return HoldTest(card, np.mean([self.generate(s, self.draw_noise(rng)) for s in scores], 0))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
+from matplotlib.patches import Ellipse
 from PIL import Image, ImageOps
 
 from briarpatch.patch import Card
@@ -19,7 +19,9 @@ from briarpatch.protecting.inspection import (
     Reading,
     is_example,
 )
+from briarpatch.protecting.sighting import worst
 
+TITLES = {"holds": "The disc holds", "lost": "The disc does nothing", "none": "Original"}
 GROUP_COLOUR, TASK_COLOUR, DISC_COLOUR = "#0072b2", "#009e73", "#f0e442"
 PANEL_INCHES = 4.2
 LARGEST_SIDE = 900
@@ -29,7 +31,9 @@ def draw_comparison(
     finding: Finding, pictures: Sequence[Image.Image], card: Card, name: str
 ) -> bytes:
     """A PNG, with a column for each reading."""
-    columns = [("Disc found" if finding.disc else "Original", finding.now)]
+    assert finding.now
+    state = worst(finding.sightings).state
+    columns = [(TITLES[state], finding.now)]
     if finding.with_disc:
         columns.append(("With a disc", finding.with_disc))
     photo_inches = PANEL_INCHES * min(pictures[0].height / pictures[0].width, 1.2)
@@ -43,12 +47,13 @@ def draw_comparison(
         above.imshow(small, extent=(0, picture.width, picture.height, 0))
         above.set_title(title)
         above.set_axis_off()
-        if disc := finding.disc:
-            above.add_patch(Circle(disc[:2], disc.radius, fill=False, color=DISC_COLOUR, lw=2))
+        for disc in (each.placement for each in finding.sightings if each.placement):
+            width, height = disc.bounds[2:]
+            above.add_patch(Ellipse(disc[:2], width, height, fill=False, color=DISC_COLOUR, lw=2))
         _draw_bars(below, reading if shows_groups else replace(reading, groups={}), card.sensitive)
     for axes in grid[1, 1:]:
         axes.tick_params(labelleft=False)
-    caption = [f"{GUESSES.capitalize()} ({card.encoder})."]
+    caption = [f"{GUESSES.capitalize()} ({card.model_name})."]
     caption += [MEANS_LITTLE] * finding.now.unfamiliar
     caption += [REAL_PERSON.format(sensitive=card.sensitive)] * (not shows_groups)
     figure.supxlabel("\n".join(caption), size=8, parse_math=False)

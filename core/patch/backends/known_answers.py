@@ -29,9 +29,10 @@ def check_answers(
     title: str,
     advice: str,
 ) -> None:
+    pictures = known_pictures(side)
     for output in outputs:
         found, known = (
-            np.array([run(view[None], output)[0].ravel() for view in _pictures(side)], np.float64)
+            np.array([run(view[None], output)[0].ravel() for view in pictures], np.float64)
             for run in (accelerated, on_cpu)
         )
         contrast, size = np.linalg.norm(known[0] - known[1]), np.linalg.norm(known, axis=1)
@@ -43,7 +44,7 @@ def check_answers(
             )
 
 
-def _pictures(side: int) -> list[Pixels]:
+def known_pictures(side: int) -> list[Pixels]:
     """A dark, smooth, reddish one and a bright, finely chequered one."""
     down, across = np.indices((side, side))
     smooth = np.dstack([160 * across // side, 90 * down // side, np.full_like(down, 20)])

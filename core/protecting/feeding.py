@@ -1,0 +1,81 @@
+"""The network that works out, from a view, the scores that a generator is fed."""
+
+import threading
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from briarpatch.arrays import Floats, Pixels
+from briarpatch.errors import BriarPatchError
+from briarpatch.patch import Graph, Patch
+from briarpatch.patch.backends import Backend
+from briarpatch.patch.backends.known_answers import known_pictures
+from briarpatch.patch.backends.onnx_runtime import CPU, Session, gpu_providers
+
+if TYPE_CHECKING:
+    from briarpatch.patch.backends.tensorrt import Engine
+
+MOST_VIEWS = 8
+
+
+class Feeder:
+    """Thread-safe. It opens on first use, since looking for a disc needs no weights."""
+
+    def __init__(self, patch: Patch, threads: int | None, backend: Backend) -> None:
+        if backend not in get_args(Backend):
+            raise BriarPatchError(f"`backend=...` must be onnxruntime or tensorrt, not {backend!r}")
+        self.preprocessing = patch.card.fed_preprocessing
+        self._patch, self._threads, self._backend = patch, threads, backend
+        self._network: Session | Engine | None = None
+        self._opening = threading.Lock()
+
+    @property
+    def provider(self) -> str:
+        return self._opened().provider
+
+    def __call__(self, views: Sequence[Pixels]) -> Floats:
+        """A row for each view."""
+        step = self._batch_size if len(views) > 1 else 1
+        batches = (np.stack(views[start : start + step]) for start in range(0, len(views), step))
+        return np.concatenate([self._opened()(batch, "scores")[0] for batch in batches])
+
+    @cached_property
+    def _batch_size(self) -> int:
+        """On a CPU, views go together only if that changes no bit of their scores.
+
+        An int8 graph that takes one range for the whole batch would let a photo's neighbours
+        change its disc.
+        """
+        network, pictures = self._opened(), known_pictures(self.preprocessing.size)
+        if network.provider != CPU:
+            return MOST_VIEWS
+        (together,) = network(np.stack(pictures), "scores")
+        alone = np.concatenate([network(picture[None], "scores")[0] for picture in pictures])
+        return MOST_VIEWS if np.array_equal(together, alone) else 1
+
+    def _opened(self) -> "Session | Engine":
+        with self._opening:
+            self._network = self._network or self._open()
+            return self._network
+
+    def _open(self) -> "Session | Engine":
+        patch = self._patch
+        if self._backend == "tensorrt":
+            from briarpatch.patch.backends.tensorrt import open_encoder
+
+            return open_encoder(patch)
+        graph = patch.feeder if gpu_providers() else patch.fast_encoder or patch.feeder
+        return open_graph(patch, graph, self._threads)
+
+
+def open_graph(patch: Patch, graph: Graph, threads: int | None) -> Session:
+    return Session(graph, patch.weights(graph), threads, gpu_providers())
+
+
+def feeder_identity(patch: Patch) -> Hashable:
+    """Equal for patches that are fed the same scores."""
+    card = patch.card
+    weights = (card.reader or card).hub_weights or (patch.digest if patch.own_weights else None)
+    return patch.feeder.onnx, weights, card.fed_preprocessing
