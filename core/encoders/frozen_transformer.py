@@ -1,20 +1,21 @@
-"""A plain transformer rebuilt for the one gradient that training needs: that of its input.
+"""A transformer rebuilt for the one gradient that training needs: that of its input.
 
-Every norm's and shortcut's gain is folded into a neighbouring product, no product keeps its input
-for the backward pass, and the last block works out the class token alone.
+Every norm's and shortcut's gain is folded into a neighbouring product, and no product keeps its
+input for the backward pass.
 """
 
-import math
-from typing import Any, cast
+import copy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from briarpatch.encoders.transformer import Block, PlainTransformer
+from briarpatch.encoders.transformer import Block, Transformer
 from briarpatch.encoders.window import Window
 
-SKETCH_SCALE = 0.375
+CELLS_ACROSS = 4
+"""A sketch keeps one token for each cell of this grid."""
 SLIVER = 2
 """A patch with no more than this many pixels inside a window counts as outside."""
 
@@ -24,98 +25,105 @@ class FrozenTransformer(nn.Module):
 
     start: Tensor
 
-    def __init__(self, source: PlainTransformer, dtype: torch.dtype) -> None:
+    def __init__(self, source: Transformer, dtype: torch.dtype) -> None:
         super().__init__()
-        self.patch_size, self.dtype = source.patch_size, dtype
+        self.patch_size, self.across, self.pools = source.patch_size, source.across, source.pools
         self.embed = _Product(source.embed.weight.flatten(1), None, dtype)
         self.register_buffer("start", source.tokenise(torch.zeros(1, 3, source.size, source.size)))
-        self.blocks = nn.ModuleList(_Block(cast(Block, block), dtype) for block in source.blocks)
-        self.norm = nn.LayerNorm(self.start.shape[-1], source.norm.eps).requires_grad_(False)
-        self.norm.load_state_dict(source.norm.state_dict())
+        self.leading = self.start.shape[1] - self.across**2
+        self.blocks = nn.ModuleList(_folded(block, dtype) for block in source.each_block())
+        self.first_norm, self.norm, self.pool = copy.deepcopy(
+            (source.first_norm, source.norm, source.pool)
+        )
 
     def forward(self, images: Tensor) -> Tensor:
-        return self._run(self._with_class(self._embed(images).flatten(1, 2) + self.start[:, 1:]))
+        embedding: Tensor = self.pool(self._through(self.blocks, self._tokenise(images)))
+        return embedding
 
     def sketch(self, images: Tensor, window: Window) -> Tensor:
-        """Nearly `forward`, from a quarter of the tokens."""
-        return self._run(*self._sketched_tokens(images, window))
+        """Nearly `forward`, if a disc in `window` has its grip, from a quarter of the work.
 
-    def first_block(self, images: Tensor, window: Window) -> Tensor:
-        """The N×T×D tokens of `sketch` after one block, each scaled to a variance of one."""
-        tokens = self.blocks[0](*self._sketched_tokens(images, window))
+        After the first block the tokens outside the window are then much alike. So those of each
+        cell are merged into their mean, which counts for as many as it stands for.
+        """
+        if self.across < 2 * CELLS_ACROSS:  # too few tokens to gain from merging
+            return self.forward(images)
+        cell = torch.arange(self.across) * CELLS_ACROSS // self.across
+        cells = functional.pad((cell[:, None] * CELLS_ACROSS + cell).flatten(), (self.leading, 0))
+        is_kept = self._inside(window) | (torch.arange(len(cells)) < self.leading)
+        names = torch.where(is_kept, torch.arange(-len(cells), 0), cells).to(images.device)
+        _, merged_into, counts = names.unique(return_inverse=True, return_counts=True)
+        means = functional.one_hot(merged_into).T / counts[:, None]
+        tokens = means @ self.blocks[0](self._tokenise(images))
+        tokens = self._through(self.blocks[1:], tokens, counts.log().to(self.embed.weight.dtype))
+        embedding: Tensor = self.pool(tokens[:, merged_into[self.pools]])
+        return embedding
+
+    def first_block(self, images: Tensor, window: Window, favour: float, every: int) -> Tensor:
+        """`every` nth token after one block, scaled to a variance of one.
+
+        `favour` is added to the attention logits of the tokens in `window`.
+        """
+        favours = (favour * self._inside(window)).to(self.embed.weight)
+        tokens = self.blocks[0](self._tokenise(images), slice(None, None, every), favours)
         return functional.layer_norm(tokens, tokens.shape[2:])
 
-    def _sketched_tokens(self, images: Tensor, window: Window) -> tuple[Tensor, Tensor]:
-        """Outside `window` the image is shrunk, and a token counts for as many as it stands for.
-
-        Dropping tokens instead does not do: a disc then learns to beat scraps, and loses to a face.
-        """
-        step, across = self.patch_size, images.shape[-1] // self.patch_size
+    def _inside(self, window: Window) -> Tensor:
+        step, inside = self.patch_size, torch.zeros(self.across, self.across, dtype=torch.bool)
         top, left = (max(0, (edge + SLIVER) // step) for edge in (window.top, window.left))
         bottom, right = (-((SLIVER - edge) // step) for edge in (window.bottom, window.right))
-        positions = self.start[0, 1:].unflatten(0, (across, across))
-        sharp = self._embed(images[:, :, top * step : bottom * step, left * step : right * step])
-        sharp = (sharp + positions[top:bottom, left:right]).flatten(1, 2)
+        inside[top:bottom, left:right] = True
+        return functional.pad(inside.flatten(), (self.leading, 0))
 
-        few, inside = math.ceil(SKETCH_SCALE * across), torch.zeros(1, across, across)
-        inside[:, top:bottom, left:right] = 1
-        kept = (functional.adaptive_avg_pool2d(inside, few) < 0.5).flatten().nonzero()[:, 0]
-        small = functional.interpolate(images.detach(), few * step, mode="bilinear", antialias=True)
-        spread = functional.interpolate(positions.permute(2, 0, 1)[None], few, mode="bicubic")
-        coarse = (self._embed(small) + spread.permute(0, 2, 3, 1)).flatten(1, 2)[:, kept]
-
-        counts = images.new_ones(1 + sharp.shape[1] + len(kept))
-        counts[1 + sharp.shape[1] :] = (across**2 - sharp.shape[1]) / max(1, len(kept))
-        return self._with_class(sharp, coarse), counts.log().to(self.dtype)[None]
-
-    def _embed(self, images: Tensor) -> Tensor:
-        """N×3×H×W to a token for each patch, N×rows×columns×D."""
-        step = self.patch_size
-        squares = images.to(self.dtype).unflatten(3, (-1, step)).unflatten(2, (-1, step))
-        rows = squares.permute(0, 2, 4, 1, 3, 5).flatten(3)
-        tokens: Tensor = self.embed(rows.flatten(1, 2)).unflatten(1, rows.shape[1:3])
+    def _tokenise(self, images: Tensor) -> Tensor:
+        step, side = self.patch_size, self.patch_size * self.across
+        squares = images[..., :side, :side].unflatten(3, (-1, step)).unflatten(2, (-1, step))
+        rows = squares.permute(0, 2, 4, 1, 3, 5).flatten(3).flatten(1, 2)
+        patches = self.embed(rows.to(self.embed.weight.dtype))
+        tokens: Tensor = self.first_norm(
+            self.start + functional.pad(patches, (0, 0, self.leading, 0))
+        )
         return tokens
 
-    def _with_class(self, *patches: Tensor) -> Tensor:
-        return torch.cat([self.start[:, :1].expand(len(patches[0]), -1, -1), *patches], 1)
+    def _through(self, blocks: nn.Module, tokens: Tensor, favour: Tensor | None = None) -> Tensor:
+        """The tokens that are pooled."""
+        every = list(blocks.children())
+        for block in every[:-1]:
+            tokens = block(tokens, favour=favour)
+        last: Tensor = self.norm(every[-1](tokens, self.pools, favour) if every else tokens)
+        return last
 
-    def _run(self, tokens: Tensor, favour: Tensor | None = None) -> Tensor:
-        for block in self.blocks[:-1]:
-            tokens = block(tokens, favour)
-        features: Tensor = self.norm(self.blocks[-1](tokens, favour, queries=1)[:, 0])
-        return features
+
+def _folded(source: Block, dtype: torch.dtype) -> Block:
+    def after(norm: Any, layer: Any) -> tuple[Tensor, Tensor]:
+        return layer.weight * norm.weight, layer(norm(torch.zeros_like(norm.weight)))
+
+    def before(layer: Any, gain: Tensor | None) -> tuple[Tensor, Tensor]:
+        gain = torch.ones(layer.out_features) if gain is None else gain
+        return layer.weight * gain[:, None], layer(torch.zeros(layer.in_features)) * gain
+
+    parts = [after(source.attention_norm, projection) for projection in source.projections]
+    weight, bias = map(torch.cat, zip(*parts, strict=True))
+    return Block(
+        heads=source.heads,
+        attention_norm=_BareNorm(source.attention_norm, dtype),
+        projections=[_Product(weight, bias, dtype)],
+        merge=_Product(*before(source.merge, source.attention_gain), dtype),
+        network_norm=_BareNorm(source.network_norm, dtype),
+        widen=_Product(*after(source.network_norm, source.widen), dtype),
+        activation=source.activation,
+        narrow=_Product(*before(source.narrow, source.network_gain), dtype),
+    )
 
 
-class _Block(nn.Module):
-    def __init__(self, source: Block, dtype: torch.dtype) -> None:
+class _BareNorm(nn.Module):
+    """A norm without its gain and bias."""
+
+    def __init__(self, source: Any, dtype: torch.dtype) -> None:
         super().__init__()
-        self.heads, self.epsilon, self.dtype = source.heads, source.attention_norm.eps, dtype
-        parts = [_after(source.attention_norm, cast(nn.Linear, p)) for p in source.projections]
-        weight, bias = map(torch.cat, zip(*parts, strict=True))
-        width = weight.shape[1]
-        for numbers in (weight, bias):
-            numbers[:width] *= (width // self.heads) ** -0.5
-        self.project = _Product(weight, bias, dtype)
-        self.merge = _Product(*_before(source.merge, source.attention_gain), dtype)
-        self.widen = _Product(*_after(source.network_norm, source.widen), dtype)
-        self.narrow = _Product(*_before(source.narrow, source.network_gain), dtype)
+        self.epsilon, self.dtype = source.eps, dtype
 
-    def forward(self, tokens: Tensor, favour: Tensor | None, queries: int | None = None) -> Tensor:
-        """`favour` is added to the attention logit of each key."""
-        projected = self.project(self._normalise(tokens)).unflatten(2, (3, self.heads, -1))
-        query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))
-        if queries:
-            query, tokens = query[:, :, :queries], tokens[:, :queries]
-        if tokens.is_cuda:
-            mixed = functional.scaled_dot_product_attention(query, key, value, favour, scale=1)
-        else:  # where the fused kernel's backward pass is three times slower in bfloat16
-            logits = query @ key.mT
-            mixed = (logits if favour is None else logits + favour).softmax(-1) @ value
-        tokens = tokens + self.merge(mixed.transpose(1, 2).flatten(2))
-        hidden = functional.gelu(self.widen(self._normalise(tokens)))
-        return torch.add(tokens, self.narrow(hidden))
-
-    def _normalise(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor) -> Tensor:
         return functional.layer_norm(tokens.to(self.dtype), tokens.shape[2:], eps=self.epsilon)
 
 
@@ -153,11 +161,3 @@ def _multiply(tokens: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     pixels = tokens.reshape(length, count, 1, width).permute(0, 3, 1, 2)
     product = functional.conv2d(pixels, weight[:, :, None, None], bias)
     return product.permute(0, 2, 3, 1).reshape(count, length, -1)
-
-
-def _after(norm: nn.LayerNorm, layer: nn.Linear) -> tuple[Tensor, Tensor]:
-    return layer.weight * norm.weight, layer(norm.bias)
-
-
-def _before(layer: nn.Linear, gain: Tensor) -> tuple[Tensor, Tensor]:
-    return layer.weight * gain[:, None], layer(torch.zeros(layer.in_features)) * gain

@@ -17,8 +17,7 @@ from torch import Tensor, nn
 
 from briarpatch.arrays import Floats, Pixels
 from briarpatch.encoders import dynamic_int8, fusion, quantisation
-from briarpatch.encoders.loading import Encoder
-from briarpatch.encoders.reader import SmallerTransformer
+from briarpatch.encoders.encoder import Encoder
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Graph
 from briarpatch.patch.affine import AffineMap
@@ -40,7 +39,12 @@ class EncoderGraphs:
 
     model: onnx.ModelProto
     weights: Weights
-    """Those on the hub."""
+    """Those that its graphs borrow: the hub's, or else its own, which the patch must then hold."""
+    is_on_hub: bool
+
+    @property
+    def own_weights(self) -> dict[str, NDArray[Any]]:
+        return {} if self.is_on_hub else dict(self.weights)
 
     @classmethod
     def of_encoder(cls, encoder: Encoder) -> Self:
@@ -55,7 +59,8 @@ class EncoderGraphs:
                 raise BriarPatchError(
                     f"Encoder {encoder.spec} cannot be exported: {cause}"
                 ) from error
-            graphs = cls(model, encoder.hub_weights.load() if encoder.hub_weights else {})
+            hub = encoder.hub_weights
+            graphs = cls(model, hub.load() if hub else _own_weights(model), hub is not None)
             Session(graphs.exact(None), graphs.weights)(views[:1].numpy(), "scores")
         return graphs
 
@@ -129,10 +134,8 @@ class _EncoderModule(nn.Module):
     def _run(self, images: Tensor) -> tuple[Tensor, Tensor | None]:
         if self.backbone is None:
             assert self.transformer is not None
-            if isinstance(self.transformer, SmallerTransformer):  # nobody gets its patch tokens
-                return self.transformer(images), None
             tokens = self.transformer.run(images)
-            return tokens[:, 0], tokens
+            return self.transformer.pool(tokens), tokens
         normed: list[Tensor] = []
         norms = [layer for layer in self.backbone.modules() if isinstance(layer, nn.LayerNorm)]
         hooks = [
@@ -178,6 +181,16 @@ def borrow_weights(model: onnx.ModelProto, weights: Weights) -> Graph:
     for node in slim.graph.node:
         node.input[:] = [renamed.get(name, name) for name in node.input]
     return Graph(slim.SerializeToString(), sorted(borrowed))
+
+
+def _own_weights(model: onnx.ModelProto) -> Weights:
+    """Named by their content, so that those of two models can share a file."""
+    arrays = map(numpy_helper.to_array, model.graph.initializer)
+    return {
+        hashlib.sha256(repr(_fingerprint(array)).encode()).hexdigest()[:16]: array
+        for array in arrays
+        if array.dtype == np.float32 and array.size >= SMALLEST_BORROWED
+    }
 
 
 def _scores_only(model: onnx.ModelProto) -> onnx.ModelProto:

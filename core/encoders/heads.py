@@ -11,7 +11,8 @@ from safetensors import SafetensorError, safe_open
 from torch import nn
 
 from briarpatch.arrays import Floats
-from briarpatch.encoders.loading import Encoder, linear
+from briarpatch.encoders.encoder import Encoder
+from briarpatch.encoders.layers import linear
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch.affine import AffineMap
 from briarpatch.stats.vendors import fit_logits

@@ -1,192 +1,123 @@
-"""A frozen image model, split where the data owner's scores are read off."""
+"""From an encoder's name, or a live module, to an `Encoder`."""
 
 import copy
-import importlib
-import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from importlib import import_module
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from briarpatch.encoders.transformer import PlainTransformer
+from briarpatch.encoders.encoder import Encoder
+from briarpatch.encoders.families import NoAdapterError, adapt
+from briarpatch.encoders.importing import import_named
+from briarpatch.encoders.layers import linear
+from briarpatch.encoders.sources import Model
 from briarpatch.errors import BriarPatchError
-from briarpatch.patch.hub_weights import HubWeights
+from briarpatch.photos import Photo
 from briarpatch.photos.preprocessing import Preprocessing
 from briarpatch.progress import stage
 
-Model = tuple[nn.Module, Preprocessing, Sequence[str]]
-"""What a factory returns: normalised N×3×S×S to N×K outputs, and a name for each output."""
-EncoderSource = str | Model | tuple[nn.Module, Preprocessing]
+EncoderSource = (
+    str | tuple[nn.Module, Preprocessing] | tuple[nn.Module, Preprocessing, Sequence[str]]
+)
+
+LIBRARIES = {"timm": "timm_hub", "hf": "transformers_hub", "open_clip": "open_clip_hub"}
+PROCESSOR_TOLERANCE = 0.05
+"""As a share of the picture's spread. A shift of one pixel is well over this."""
 
 
-@dataclass(frozen=True)
-class Encoder:
-    """`backbone` gives features, and `classifier` turns them into the model's own outputs."""
-
-    spec: str
-    backbone: nn.Module
-    classifier: nn.Linear
-    has_classifier: bool
-    """Without one, `classifier` is the identity."""
-    output_names: list[str]
-    preprocessing: Preprocessing
-    hub_weights: HubWeights | None
-    transformer: PlainTransformer | None
-    """The backbone again, if it is a plain vision transformer."""
-
-    def normalise(self, views: Tensor) -> Tensor:
-        """uint8 N×S×S×3 to the backbone's input."""
-        mean, std = torch.tensor(self.preprocessing.mean), torch.tensor(self.preprocessing.std)
-        return ((views.float() / 255 - mean) / std).permute(0, 3, 1, 2)
-
-
-def load_encoder(source: EncoderSource) -> Encoder:
-    """`timm:NAME`, `hf:NAME`, `module:factory`, or a module with its preprocessing."""
-    repo = None
+def load_encoder(source: EncoderSource, view: str | None = None) -> Encoder:
+    """`view` is how the data owner prepares photos, if not as the model's makers do."""
     match source:
         case str(spec):
             with stage("Loading the encoder"):
-                (model, preprocessing, names), repo = _load_by_name(spec)
-        case (nn.Module() as given, Preprocessing() as preprocessing, *rest):
-            model, spec, names = copy.deepcopy(given), type(given).__name__, next(iter(rest), [])
+                model = _load_by_name(spec)
+        case (nn.Module() as given, Preprocessing() as preprocessing, *names):
+            model = Model(copy.deepcopy(given), preprocessing, next(iter(names), ()))
+            spec = type(given).__name__
         case _:
             raise BriarPatchError(
                 "`encoder=...` must be a name, or a module with its preprocessing"
             )
-    model = model.eval().requires_grad_(False).float().cpu()
-    size = preprocessing.size
-    example = torch.linspace(-1, 1, 3 * size * size).view(1, 3, size, size)
+    module, size = model.module.eval().requires_grad_(False).float().cpu(), model.preprocessing.size
+    example = torch.randn(1, 3, size, size, generator=torch.Generator().manual_seed(0))
     try:
-        classifier = _detach_classifier(model, example)
-    except RuntimeError as error:
+        classifier = None if model.is_embedding else _detach_classifier(module, example)
+        width = module(example).shape[1]
+    except (RuntimeError, ValueError, AssertionError) as error:
         raise BriarPatchError(
             f"Encoder {spec} cannot take a 3×{size}×{size} image: {error}"
         ) from error
-    has_classifier = classifier is not None
-    if classifier is None:
-        width = model(example).shape[1]
-        classifier = linear(torch.eye(width), torch.zeros(width))
-    if names and len(names) != classifier.out_features:
+    outputs = classifier.out_features if classifier else width
+    if model.output_names and len(model.output_names) != outputs:
         raise BriarPatchError(
-            f"Encoder {spec} has {classifier.out_features} outputs but {len(names)} label names"
+            f"Encoder {spec} has {outputs} outputs but {len(model.output_names)} label names"
         )
+    try:
+        transformer, why_not = adapt(module, example), ""
+    except NoAdapterError as error:
+        transformer, why_not = None, str(error)
     return Encoder(
         spec,
-        model,
-        classifier,
-        has_classifier,
-        list(names),
-        preprocessing,
-        HubWeights.in_cache(repo) if repo else None,
-        PlainTransformer.find(model, example),
+        module,
+        classifier or linear(torch.eye(width), torch.zeros(width)),
+        classifier is not None,
+        list(model.output_names),
+        model.preprocessing.with_view(view),
+        model.hub_weights,
+        transformer,
+        why_not,
     )
 
 
-def _load_by_name(spec: str) -> tuple[Model, str | None]:
-    """The model, and the hub's name for it."""
-    source, _, name = spec.partition(":")
-    if not source or not name:
-        raise BriarPatchError(f"Encoder {spec!r}: expected timm:NAME, hf:NAME or module:factory")
-    if source not in ("timm", "hf"):
-        return _call_factory(source, name), None
+def _load_by_name(spec: str) -> Model:
+    library, _, name = spec.partition(":")
+    if not library or not name:
+        raise BriarPatchError(
+            f"Encoder {spec!r}: expected timm:NAME, hf:NAME, open_clip:MODEL/WEIGHTS "
+            "or module:factory"
+        )
+    if library not in LIBRARIES:
+        return _call_factory(spec)
     try:
-        return (_timm if source == "timm" else _hf)(name)
+        model: Model = import_module(f"{Model.__module__}.{LIBRARIES[library]}").load(name)
     except (OSError, RuntimeError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise BriarPatchError(f"Encoder {spec} cannot be loaded: {cause}") from error
+    if not _sees_the_same(model):
+        raise BriarPatchError(
+            f"Encoder {spec} cannot be used: its own processor does more to a photo than scale, "
+            "crop and normalise it in the usual way. Give it as module:factory, with a "
+            "briarpatch.Preprocessing that says what it sees."
+        )
+    return model
 
 
-def _timm(name: str) -> tuple[Model, str | None]:
-    from timm import create_model
-    from timm.data.config import resolve_model_data_config
-    from timm.data.imagenet_info import ImageNetInfo, infer_imagenet_subset
-
-    model: Any = create_model(name, pretrained=True)
-    config = resolve_model_data_config(model)
-    _, height, width = config["input_size"]
-    if height != width or config["crop_mode"] not in ("center", "squash"):
-        raise ValueError("only square inputs that are centre-cropped or squashed are supported")
-    preprocessing = Preprocessing(
-        size=height,
-        resize=int(height / config["crop_pct"]),
-        mean=config["mean"],
-        std=config["std"],
-        interpolation=config["interpolation"],
-        squash=config["crop_mode"] == "squash",
-    )
-    names = model.pretrained_cfg.get("label_names") or map(str, range(model.num_classes))
-    if subset := infer_imagenet_subset(model):
-        names = map(ImageNetInfo(subset).index_to_description, range(model.num_classes))
-    return (model, preprocessing, list(names)), model.pretrained_cfg.get("hf_hub_id")
-
-
-class _HfOutput(nn.Module):
-    def __init__(self, model: nn.Module, field: str) -> None:
-        super().__init__()
-        self.model, self.field = model, field
-
-    def forward(self, images: Tensor) -> Tensor:
-        output: Tensor = self.model(pixel_values=images)[self.field]
-        return output.flatten(1)
-
-
-def _hf(name: str) -> tuple[Model, str | None]:
-    import transformers
-
-    config = transformers.AutoConfig.from_pretrained(name)
-    preprocessing = _hf_preprocessing(transformers.AutoImageProcessor.from_pretrained(name))
-    repo = None if Path(name).is_dir() else name
-    if any(kind.endswith("ForImageClassification") for kind in config.architectures or ()):
-        model = transformers.AutoModelForImageClassification.from_pretrained(name)
-        names = [config.id2label[index] for index in range(config.num_labels)]
-        return (_HfOutput(model, "logits"), preprocessing, names), repo
-    model = transformers.AutoModel.from_pretrained(name)
-    image_tower = getattr(model, "vision_model", model)
-    return (_HfOutput(image_tower, "pooler_output"), preprocessing, []), repo
-
-
-def _hf_preprocessing(processor: Any) -> Preprocessing:
-    config = processor.to_dict()
-    sides = {side for side in config["size"].values() if side}
-    if len(sides) != 1:
-        raise ValueError(f"only square inputs are supported, not {config['size']}")
-    size = resize = sides.pop()
-    squash = not config["size"].get("shortest_edge")
-    if config.get("do_center_crop"):
-        size = config["crop_size"]["height"]
-    elif config.get("crop_pct"):  # ConvNeXt's rule, which the ResNets share
-        resize, squash = (int(size / config["crop_pct"]), False) if size < 384 else (size, True)
-    normalised = config.get("do_normalize")
-    interpolation: Any = Image.Resampling(config["resample"]).name.lower()
-    return Preprocessing(
-        size=size,
-        resize=resize,
-        mean=tuple(config["image_mean"]) if normalised else (0, 0, 0),
-        std=tuple(config["image_std"]) if normalised else (1, 1, 1),
-        interpolation=interpolation,
-        squash=squash,
-        margin_rounds_down=True,
-    )
-
-
-def _call_factory(module: str, factory: str) -> Model:
-    # An installed command does not look in the working folder as `python` does.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        build = getattr(importlib.import_module(module), factory)
-    except (ImportError, AttributeError) as error:
-        raise BriarPatchError(f"Encoder {module}:{factory} cannot be loaded: {error}") from error
-    match build():
-        case (nn.Module() as model, Preprocessing() as preprocessing, [*names]):
-            return model, preprocessing, names
+def _call_factory(spec: str) -> Model:
+    match import_named("Encoder", spec)():
+        case (nn.Module() as module, Preprocessing() as preprocessing, [*names]):
+            return Model(module, preprocessing, names)
     raise BriarPatchError(
-        f"Encoder {module}:{factory} must return a torch.nn.Module, "
+        f"Encoder {spec} must return a torch.nn.Module, "
         "a briarpatch.Preprocessing and a list of label names"
+    )
+
+
+def _sees_the_same(model: Model) -> bool:
+    """On a smooth picture that is not square, where ways of resampling hardly differ."""
+    if model.processor is None:
+        return True
+    preprocessing = model.preprocessing
+    size, rng = preprocessing.size, np.random.default_rng(0)
+    blotches = rng.integers(0, 256, (size // 12 + 2, size // 8 + 2, 3), np.uint8)
+    photo = Image.fromarray(blotches).resize((3 * size + 1, 2 * size), Image.Resampling.BICUBIC)
+    view = Photo.from_image(photo).view(preprocessing)
+    ours = (view / 255 - preprocessing.mean) / preprocessing.std
+    theirs = model.processor(photo).permute(1, 2, 0).numpy()
+    return ours.shape == theirs.shape and bool(
+        np.sqrt(np.square(ours - theirs).mean()) <= PROCESSOR_TOLERANCE * theirs.std()
     )
 
 
@@ -207,9 +138,3 @@ def _detach_classifier(model: nn.Module, example: Tensor) -> nn.Linear | None:
         model.set_submodule(layers[calls[-1][0]], nn.Identity())
         return calls[-1][0]
     return None
-
-
-def linear(weight: Tensor, bias: Tensor) -> nn.Linear:
-    layer = nn.Linear(weight.shape[1], weight.shape[0], device="meta")
-    layer.load_state_dict({"weight": weight.float(), "bias": bias.float()}, assign=True)
-    return layer.requires_grad_(False)

@@ -1,43 +1,32 @@
-"""A cheaper stand-in for an encoder, for a patch that needs only the tasks' scores."""
+"""The light model that reads a carrier's tasks from the photo, whatever the owner's encoder is."""
 
 from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from briarpatch.encoders.loading import Encoder
-from briarpatch.encoders.transformer import PlainTransformer
+from briarpatch.encoders.encoder import Encoder
+from briarpatch.encoders.loading import load_encoder
 
+LIGHT_READER = "hf:facebook/dinov2-small"
 SHRINK = 2
-FEWEST_PATCHES_ACROSS = 7
-MARGINS = (0, 1 / 7)
-"""What a reader may leave out on each side of the view, to see its middle more sharply."""
+ZOOMS = (1, 7 / 5)
+"""A reader may leave out the rim of the view, to see its middle more sharply."""
 
 
-class SmallerTransformer(PlainTransformer):
-    """A transformer on a view of half the size, which has a quarter of the tokens.
+class _ClassAndMean(nn.Module):
+    """The mean of the patch tokens makes up for some of the detail that a small view loses."""
 
-    It gives the mean of the patch tokens too, which makes up for some of the lost detail.
-    """
-
-    def __init__(self, model: nn.Module, size: int, margin: float) -> None:
-        super().__init__(model, size // SHRINK)
-        self.kept = slice(round(margin * size), size - round(margin * size))
-
-    def forward(self, images: Tensor) -> Tensor:
-        middle = images[:, :, self.kept, self.kept]
-        tokens = self.run(functional.interpolate(middle, self.size, mode="bilinear"))
+    def forward(self, tokens: Tensor) -> Tensor:
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1)
 
 
-def possible_readers(encoder: Encoder) -> list[Encoder]:
-    """There are none if the encoder is no plain transformer, or has too few patches to halve."""
-    size, transformer = encoder.preprocessing.size, encoder.transformer
-    if transformer is None:
-        return []
-    across, rest = divmod(size, SHRINK * transformer.patch_size)
-    if rest or across < FEWEST_PATCHES_ACROSS:
-        return []
-    networks = (SmallerTransformer(encoder.backbone, size, margin) for margin in MARGINS)
-    return [replace(encoder, backbone=n, transformer=n, has_classifier=False) for n in networks]
+def light_readers() -> list[Encoder]:
+    """On a view of half the size, which has a quarter of the tokens. They differ in their zoom."""
+    whole = load_encoder(LIGHT_READER)
+    assert whole.transformer, whole.why_no_transformer
+    full = whole.preprocessing
+    network = whole.transformer.at_size(full.size // SHRINK, _ClassAndMean())
+    small = replace(whole, backbone=network, transformer=network)
+    views = (replace(full, size=network.size, resize=int(z * full.resize / SHRINK)) for z in ZOOMS)
+    return [replace(small, preprocessing=view) for view in views]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from briarpatch.encoders.encoder import Encoder
 from briarpatch.encoders.folding import fold_batch_norm
 from briarpatch.encoders.frozen_transformer import FrozenTransformer
-from briarpatch.encoders.loading import Encoder
 from briarpatch.encoders.window import Window, watch_window
 from briarpatch.errors import BriarPatchError
 
@@ -37,16 +37,14 @@ def find_dtype(precision: str, device: torch.device) -> torch.dtype:
 
 
 class Scorer:
-    """A plain transformer is `rebuilt` as a `FrozenTransformer`.
+    """A transformer is rebuilt as a `FrozenTransformer`.
 
     Any other backbone has its batch norm folded, and its backward pass limited to a window.
     """
 
-    def __init__(
-        self, encoder: Encoder, device: torch.device, dtype: torch.dtype, *, rebuilt: bool = True
-    ) -> None:
-        self.device = device
-        if rebuilt and encoder.transformer:
+    def __init__(self, encoder: Encoder, device: torch.device, dtype: torch.dtype) -> None:
+        self.device, self.dtype = device, dtype
+        if encoder.transformer:
             self.backbone: nn.Module = FrozenTransformer(encoder.transformer, dtype).to(device)
             self._input_type, self._windowed = torch.float32, False
             return
@@ -68,13 +66,7 @@ class Scorer:
         return torch.cat([self.backbone(chunk) for chunk in chunks]).float()
 
     def sketch(self, images: Tensor, window: Window) -> Tensor:
-        """Like `features`, but exact only inside the window, where that is cheaper."""
+        """Nearly `features`, by a shorter way if the encoder has one."""
         if isinstance(self.backbone, FrozenTransformer):
             return self.backbone.sketch(images, window)
-        return self.features(images, window)
-
-    def first_block(self, images: Tensor, window: Window) -> Tensor:
-        """A transformer's tokens after one block of `sketch`. Other encoders give features."""
-        if isinstance(self.backbone, FrozenTransformer):
-            return self.backbone.first_block(images, window)
         return self.features(images, window)

@@ -1,122 +1,179 @@
-"""Recognise a plain vision transformer inside any model, so that it can be run in other ways.
+"""A vision transformer, said in one way whichever library the model comes from.
 
-timm, Transformers and their releases all name these layers differently, so they are found by their
-types and order. The result counts only if it computes what the model itself does.
+The adapters in `families` build it from a model's own layers, so it shares the model's weights.
 """
 
 import math
-from typing import Self, TypeVar
+from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-Layer = TypeVar("Layer", bound=nn.Module)
-
-TOLERANCE = 1e-3
+EVERY_TOKEN, CLASS_TOKEN = slice(None), slice(1)
 
 
 class Block(nn.Module):
     """Attention, then a two-layer network, each behind a layer norm and beside a shortcut."""
 
-    def __init__(self, source: nn.Module) -> None:
+    def __init__(
+        self,
+        *,
+        heads: int,
+        attention_norm: nn.Module,
+        projections: Sequence[nn.Module],
+        merge: nn.Module,
+        network_norm: nn.Module,
+        widen: nn.Module,
+        activation: nn.Module,
+        narrow: nn.Module,
+        attention_gain: Tensor | None = None,
+        network_gain: Tensor | None = None,
+    ) -> None:
+        """`projections` give query, key and value: three layers, or one for all three."""
         super().__init__()
-        self.attention_norm, self.network_norm = _layers(source, nn.LayerNorm)
-        *projections, self.merge, self.widen, self.narrow = _layers(source, nn.Linear)
-        self.projections = nn.ModuleList(projections)
-        """Query, key and value: three layers, or one that gives all three."""
-        gains: list[Tensor] = [
-            p for name, p in source.named_parameters() if name.endswith(("lambda1", "gamma"))
-        ]
-        ones = torch.ones(self.merge.out_features)
-        self.attention_gain, self.network_gain = gains or [ones, ones]
-        self.heads: int = next(
-            getattr(layer, name)
-            for layer in source.modules()
-            for name in ("num_heads", "num_attention_heads")
-            if hasattr(layer, name)
-        )
+        self.heads, self.attention_norm, self.network_norm = heads, attention_norm, network_norm
+        self.projections, self.merge = nn.ModuleList(projections), merge
+        self.widen, self.activation, self.narrow = widen, activation, narrow
+        self.attention_gain, self.network_gain = attention_gain, network_gain
 
-    def forward(self, tokens: Tensor, queries: int | None = None) -> Tensor:
-        """The first `queries` of N×T×D tokens, after this block."""
-        attention, values = self.attend(tokens, queries)
+    def forward(
+        self, tokens: Tensor, queries: slice = EVERY_TOKEN, favour: Tensor | None = None
+    ) -> Tensor:
+        """The `queries` of N×T×D tokens, after this block."""
+        attention, values = self.attend(tokens, queries, favour)
         merged = self.merge((attention @ values).transpose(1, 2).flatten(2))
-        tokens = (tokens[:, :queries] if queries else tokens) + self.attention_gain * merged
-        hidden = functional.gelu(self.widen(self.network_norm(tokens)))
-        return torch.add(tokens, self.network_gain * self.narrow(hidden))
+        tokens = _some(tokens, queries) + _times(self.attention_gain, merged)
+        hidden = self.activation(self.widen(self.network_norm(tokens)))
+        return tokens + _times(self.network_gain, self.narrow(hidden))
 
-    def attend(self, tokens: Tensor, queries: int | None = None) -> tuple[Tensor, Tensor]:
-        """For each head, how much each query takes from each token, and what it takes."""
+    def attend(
+        self, tokens: Tensor, queries: slice = EVERY_TOKEN, favour: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """For each head, how much each query takes from each token, and what it takes.
+
+        `favour` is added to the logit of each token.
+        """
         normed = self.attention_norm(tokens)
         parts = [projection(normed) for projection in self.projections]
         query, key, value = (
             part.unflatten(2, (self.heads, -1))
             for part in (parts if len(parts) == 3 else parts[0].chunk(3, dim=2))
         )
-        query = query[:, :queries] if queries else query
-        likeness = query.transpose(1, 2) @ key.permute(0, 2, 3, 1)
-        return (likeness * key.shape[3] ** -0.5).softmax(-1), value.transpose(1, 2)
+        likeness = _some(query, queries).transpose(1, 2) @ key.permute(0, 2, 3, 1)
+        logits = likeness * key.shape[3] ** -0.5
+        return (logits if favour is None else logits + favour).softmax(-1), value.transpose(1, 2)
 
 
-class PlainTransformer(nn.Module):
-    """Normalised images of one size to their class token. It shares the model's own weights."""
+class ClassToken(nn.Module):
+    def forward(self, tokens: Tensor) -> Tensor:
+        return tokens[:, 0]
+
+
+class Transformer(nn.Module):
+    """Normalised images of one size to their embedding."""
 
     resize: Tensor | None
 
-    def __init__(self, model: nn.Module, size: int) -> None:
+    def __init__(
+        self,
+        *,
+        size: int,
+        embed: nn.Conv2d,
+        leading: Sequence[Tensor],
+        positions: Tensor,
+        blocks: Sequence[Block],
+        norm: nn.Module,
+        pool: nn.Module,
+        pools: slice,
+        first_norm: nn.Module | None = None,
+        antialias: bool = False,
+        resists: bool = False,
+    ) -> None:
+        """`leading` are the class token and the registers, if any. `pool` reads the tokens `pools`.
+
+        `positions` are those of a square grid, after those of as many leading tokens as have one.
+        A model that `resists` gives way only to a fine and loud carrier, as CLIP and SigLIP do.
+        """
         super().__init__()
-        stacks = (m for m in model.modules() if isinstance(m, nn.ModuleList | nn.Sequential))
-        stack = max(stacks, key=len)
-        (self.embed,) = _layers(model, nn.Conv2d)
-        (self.norm,) = set(_layers(model, nn.LayerNorm)) - set(_layers(stack, nn.LayerNorm))
-        (self.class_token,) = (p for name, p in model.named_parameters() if "cls_token" in name)
-        (self.positions,) = (p for name, p in model.named_parameters() if "pos" in name)
-        self.blocks = nn.ModuleList(map(Block, stack))
-        self.size, self.patch_size = size, self.embed.stride[0]
+        self.size, self.patch_size, self.resists = size, embed.stride[0], resists
+        self.embed, self.leading, self.positions = embed, nn.ParameterList(leading), positions
+        self.first_norm, self.blocks = first_norm or nn.Identity(), nn.ModuleList(blocks)
+        self.norm, self.pool, self.pools, self.antialias = norm, pool, pools, antialias
 
-        stored, side = math.isqrt(self.positions.shape[1]), size // self.patch_size
+        stored = math.isqrt(positions.shape[-2])
         resize = functional.interpolate(
-            torch.eye(stored)[None, None], (side, stored), mode="bicubic"
+            torch.eye(stored)[None, None],
+            (self.across, stored),
+            mode="bicubic",
+            antialias=antialias,
         )
-        self.register_buffer("resize", None if stored == side else resize[0, 0])
+        self.register_buffer("resize", None if stored == self.across else resize[0, 0])
 
-    @classmethod
-    def find(cls, model: nn.Module, example: Tensor) -> Self | None:
-        try:
-            found = cls(model, example.shape[-1])
-            features, expected = found(example), model(example)
-            same = torch.dist(features, expected) <= TOLERANCE * expected.norm()
-        except (ValueError, StopIteration, RuntimeError):  # its layers follow another plan
-            return None
-        return found if same else None
+    @property
+    def across(self) -> int:
+        """How many patches fit along a side."""
+        return int(self.size // self.patch_size)
+
+    def at_size(self, size: int, pool: nn.Module) -> Self:
+        """The same weights on images of another size, with a `pool` that reads every token."""
+        return type(self)(
+            size=size,
+            embed=self.embed,
+            leading=list(self.leading),
+            positions=self.positions,
+            blocks=self.each_block(),
+            norm=self.norm,
+            pool=pool,
+            pools=EVERY_TOKEN,
+            first_norm=self.first_norm,
+            antialias=self.antialias,
+        )
+
+    def each_block(self) -> list[Block]:
+        return [block for block in self.blocks if isinstance(block, Block)]
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.run(images, queries=1)[:, 0]
+        embedding: Tensor = self.pool(self.run(images, self.pools))
+        return embedding
 
-    def run(self, images: Tensor, queries: int | None = None) -> Tensor:
-        """The last layer's tokens, or the first `queries` of them."""
-        tokens = self.tokenise(images)
+    def run(self, images: Tensor, queries: slice = EVERY_TOKEN) -> Tensor:
+        """The last layer's tokens."""
+        tokens = self.first_norm(self.tokenise(images))
         for block in self.blocks[:-1]:
             tokens = block(tokens)
         last: Tensor = self.norm(self.blocks[-1](tokens, queries))
         return last
 
     def tokenise(self, images: Tensor) -> Tensor:
-        first = self.class_token.expand(images.shape[0], -1, -1)
-        return torch.cat([first, self.embed(images).flatten(2).mT], 1) + self._positions()
+        """The leading tokens, then one for each patch, row by row."""
+        patches = self.embed(images).flatten(2).mT
+        count, _, width = patches.shape
+        leading = [token.view(1, -1, width).expand(count, -1, -1) for token in self.leading]
+        tokens = torch.cat([*leading, patches], 1)
+        return tokens + self._positions(tokens.shape[1] - patches.shape[1])
 
-    def _positions(self) -> Tensor:
+    def _positions(self, leading: int) -> Tensor:
         """Resized by products with a small matrix, which every runtime folds into a constant."""
-        if self.resize is None:
+        width = self.positions.shape[-1]
+        rows = self.positions.view(-1, width)
+        stored = math.isqrt(len(rows))
+        placed = len(rows) - stored**2
+        if self.resize is None and placed == leading:
             return self.positions
-        (side, stored), first, grid = (
-            self.resize.shape,
-            self.positions[:, :1],
-            self.positions[0, 1:],
-        )
-        rows = (self.resize @ grid.reshape(stored, -1)).view(side, stored, -1)
-        return torch.cat([first, (self.resize @ rows).view(1, side * side, -1)], 1)
+        grid = rows[placed:]
+        if self.resize is not None:
+            grid = (self.resize @ grid.reshape(stored, -1)).view(self.across, stored, width)
+            grid = (self.resize @ grid).view(-1, width)
+        parts = [rows[:placed], rows.new_zeros(leading - placed, width), grid]
+        return torch.cat([part for part in parts if len(part)])
 
 
-def _layers(model: nn.Module, kind: type[Layer]) -> list[Layer]:
-    return [layer for layer in model.modules() if isinstance(layer, kind)]
+def _some(tokens: Tensor, which: slice) -> Tensor:
+    """An exported graph would keep a slice that takes everything."""
+    return tokens if which == EVERY_TOKEN else tokens[:, which]
+
+
+def _times(gain: Tensor | None, tokens: Tensor) -> Tensor:
+    return tokens if gain is None else gain * tokens

@@ -44,17 +44,22 @@ def int8(graphs, expected):
     return graphs.fast(HEAD, VIEWS, expected.std(0))
 
 
-def kernels(graph, folder):
+def kernels(graph, weights, folder):
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath = str(folder / "optimised.onnx")
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(weights[name]) for name in graph.borrowed]
+    options.add_external_initializers(graph.borrowed, values)
     onnxruntime.InferenceSession(graph.onnx, options)
-    return [node.op_type for node in onnx.load(options.optimized_model_filepath).graph.node]
+    return [
+        node.op_type
+        for node in onnx.load(options.optimized_model_filepath, load_external_data=False).graph.node
+    ]
 
 
 def test_onnx_runtime_runs_each_step_as_one_kernel(graphs, int8, tmp_path):
     for graph in graphs.exact(HEAD), int8:
-        found = kernels(graph, tmp_path)
+        found = kernels(graph, graphs.weights, tmp_path)
         assert found.count("MultiHeadAttention") == DEPTH
         assert sum(name.endswith("Gelu") for name in found) == DEPTH
         assert sum(name.endswith("LayerNormalization") for name in found) == 2 * DEPTH + 1
@@ -64,18 +69,18 @@ def test_onnx_runtime_runs_each_step_as_one_kernel(graphs, int8, tmp_path):
 
 def test_a_graph_that_stands_alone_is_standard_and_computes_the_same(graphs, int8, expected):
     for graph, tolerance in (graphs.exact(HEAD), 1e-4), (int8, 0.5 * expected.std(0).min()):
-        alone = inline_weights(graph, None)
+        alone = inline_weights(graph, graphs.weights)
         onnx.checker.check_model(alone, full_check=True)
         assert {part.domain for part in (*alone.graph.node, *alone.opset_import)} == {""}
         assert "QuantizeLinear" not in {node.op_type for node in alone.graph.node}
         for form in graph, Graph(alone.SerializeToString()):
             np.testing.assert_allclose(
-                Session(form, {})(VIEWS, "scores")[0], expected, atol=tolerance
+                Session(form, graphs.weights)(VIEWS, "scores")[0], expected, atol=tolerance
             )
 
 
 def test_every_matrix_can_be_borrowed_from_the_hub(encoder, graphs, expected):
     hub = {name: tensor.numpy() for name, tensor in encoder.backbone.state_dict().items()}
-    published = EncoderGraphs(graphs.model, hub)
+    published = EncoderGraphs(graphs.model, hub, is_on_hub=True)
     for graph in published.exact(HEAD), published.fast(HEAD, VIEWS, expected.std(0)):
         assert {name for name, array in hub.items() if array.ndim == 2} <= set(graph.borrowed)
