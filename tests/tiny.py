@@ -32,17 +32,24 @@ def encoder():
     return model, preprocessing, ["north", "east", "south", "west"]
 
 
-def transformer():
+def transformer(patch_size=16):
     """A vision transformer, with a `head` as the hub's have."""
     from timm.models.vision_transformer import VisionTransformer
 
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        model = VisionTransformer(96, 16, num_classes=4, embed_dim=24, depth=2, num_heads=2)
+        model = VisionTransformer(96, patch_size, num_classes=4, embed_dim=24, depth=2, num_heads=2)
         for layer in model.modules():
             if isinstance(layer, nn.Linear):
                 nn.init.normal_(layer.weight, std=layer.in_features**-0.5)
     return model, *encoder()[1:]
+
+
+def carrier(**settings):
+    """A random network gives a disc no firm grip, so none is asked for."""
+    from briarpatch.training.methods.carrier import Carrier
+
+    return Carrier(**{"grip_steps": 20, "loosest_grip": 9.0} | settings)
 
 
 def photo(rng, red=0, blue=0, size=(112, 112)):

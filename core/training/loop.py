@@ -1,7 +1,6 @@
 """Fit a generator to a problem."""
 
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,8 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.progress import Progress, announce, report
 from briarpatch.training.batches import Batches
 from briarpatch.training.checkpoint import Checkpoint
+from briarpatch.training.methods.method import Method
 from briarpatch.training.problems import Problem
-from briarpatch.training.settings import TrainingSettings
 from briarpatch.training.step import Stepper
 
 # Reading the gap and saving both wait for the device, so neither happens on every step.
@@ -21,20 +20,20 @@ STEPS_PER_REPORT = {"cpu": 20, "cuda": 200}
 WARM_UP_STEPS, TIMED_STEPS = 2, 4
 
 
-def fit(
-    problem: Problem, settings: TrainingSettings, checkpoint_path: Path | None = None
-) -> nn.Module:
+def fit(problem: Problem, method: Method, checkpoint_path: Path | None = None) -> nn.Module:
     """Continues from the checkpoint if there is one. The caller removes it when it is done."""
-    stepper, batches = set_up(problem, settings)
-    run = asdict(settings) | {"photos, labels or scores": problem.digest}
-    checkpoint = Checkpoint(checkpoint_path, run) if checkpoint_path else None
-    if checkpoint and (state := checkpoint.load()):
-        stepper.load_state_dict(state)
+    stepper, batches = set_up(problem, method)
+    checkpoint = Checkpoint(checkpoint_path) if checkpoint_path else None
+    if checkpoint and (state := checkpoint.load(method, problem.digest)):
+        try:
+            stepper.load_state_dict(state)
+        except (RuntimeError, ValueError) as error:
+            raise checkpoint.foreign("scores or tasks") from error
         announce(f"Continuing from step {stepper.steps_taken}.")
 
     device, note = problem.scorer.device.type, ""
     gaps = []
-    for batch in batches.stream(range(stepper.steps_taken, settings.steps), device == "cuda"):
+    for batch in batches.stream(range(stepper.steps_taken, method.steps), device == "cuda"):
         gaps.append(stepper(batch))
         if stepper.steps_taken % STEPS_PER_REPORT[device] == 0 or stepper.is_finished:
             gap = float(torch.stack(gaps).mean())
@@ -45,18 +44,19 @@ def fit(
             note = f"gap {max(gap, 0):.3f}"
             gaps.clear()
             if checkpoint:
-                checkpoint.save(stepper.state_dict())
-        report(Progress("Training", stepper.steps_taken, settings.steps, "steps", note))
+                checkpoint.save(method, problem.digest, stepper.state_dict())
+        report(Progress("Training", stepper.steps_taken, method.steps, "steps", note))
     return stepper.generator
 
 
-def set_up(problem: Problem, settings: TrainingSettings) -> tuple[Stepper, Batches]:
-    batches = Batches(problem.training, problem.encoder.preprocessing, settings)
-    return Stepper(problem, settings), batches
+def set_up(problem: Problem, method: Method) -> tuple[Stepper, Batches]:
+    encoder = problem.encoder
+    batches = Batches(problem.training, encoder, method.positions(encoder), method)
+    return Stepper(problem, method), batches
 
 
-def seconds_per_step(problem: Problem, settings: TrainingSettings) -> float:
-    stepper, batches = set_up(problem, settings)
+def seconds_per_step(problem: Problem, method: Method) -> float:
+    stepper, batches = set_up(problem, method)
     seconds = []
     for step in range(WARM_UP_STEPS + TIMED_STEPS):
         batch, started = batches.load(step), time.perf_counter()

@@ -1,7 +1,5 @@
 """Put a generator into a patch."""
 
-from dataclasses import asdict
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -12,34 +10,40 @@ from briarpatch.encoders.graphs import export
 from briarpatch.patch import Card, Graph, Patch
 from briarpatch.protecting.detection import MAX_TEMPLATES
 from briarpatch.stats.erasure import fit_eraser
-from briarpatch.training.methods import find_method
+from briarpatch.training.methods.method import Method
 from briarpatch.training.problems import Problem
-from briarpatch.training.settings import TrainingSettings
 
 SAMPLE_DISCS = 512
 TEMPLATE_SIZE = 48
 VARIANCE_TO_KEEP = 0.97
 
 
-def package(problem: Problem, generator: nn.Module, settings: TrainingSettings) -> Patch:
+def package(problem: Problem, generator: nn.Module, method: Method) -> Patch:
     labels, encoder, reader = problem.training, problem.encoder, problem.reader
-    training = asdict(settings) | {"photos": len(labels)}
-    if weights := encoder.hub_weights and encoder.hub_weights.cached():
+    training = method.settings | {
+        "method": method.name,
+        "photos": len({*labels.photos, *(problem.head_photos.photos if reader else ())}),
+    }
+    hub = reader.card.hub_weights if reader else encoder.hub_weights
+    if weights := hub and hub.cached():
         training["download_bytes"] = weights.stat().st_size
     card = Card(
-        method=settings.method,
+        method=method.name,
         encoder=encoder.spec,
         hub_weights=encoder.hub_weights,
         preprocessing=encoder.preprocessing,
-        positions=settings.positions,
+        positions=method.positions(encoder),
         score_names=problem.head.names,
         sensitive=labels.sensitive,
         group_names=labels.group_names,
         task_names=labels.task_names,
-        only=settings.only,
+        only=method.only,
         training=training,
-        carried=reader.names if reader else [],
-        noise=find_method(settings.method).noise,
+        carried=labels.task_names if reader else [],
+        reader=reader.card if reader else None,
+        noise=method.noise(encoder),
+        least_scale=method.least_scale(encoder),
+        tolerance=method.tolerance_for(encoder),
         also_sensitive=list(problem.also_sensitive),
     )
     _freeze(generator)
@@ -58,12 +62,13 @@ def package(problem: Problem, generator: nn.Module, settings: TrainingSettings) 
         _principal_pictures(generator(*inputs.values())),
         fit_eraser(problem.clean, labels.groups),
         reader.graph if reader else None,
+        own_weights=problem.own_weights,
     )
 
 
-def untrained_patch(problem: Problem, settings: TrainingSettings) -> Patch:
-    generator = find_method(settings.method).generator(problem, torch.Generator().manual_seed(0))
-    return package(problem, generator, settings)
+def untrained_patch(problem: Problem, method: Method) -> Patch:
+    generator = method.generator(problem, torch.Generator().manual_seed(0))
+    return package(problem, generator, method)
 
 
 def _freeze(generator: nn.Module) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from briarpatch.encoders.scorer import find_device, find_dtype
 from briarpatch.errors import BriarPatchError
 from briarpatch.files import write_atomically
 from briarpatch.patch import Patch
@@ -11,34 +10,33 @@ from briarpatch.patch.roster import write_roster
 from briarpatch.progress import stage
 from briarpatch.protecting.protector import Protector
 from briarpatch.tables.labels import Labels
+from briarpatch.training.checkpoint import Checkpoint
 from briarpatch.training.loop import fit
-from briarpatch.training.methods import find_method
+from briarpatch.training.methods.method import Method
+from briarpatch.training.options import ScoreChoice
 from briarpatch.training.packaging import package, untrained_patch
 from briarpatch.training.problems import Problem
-from briarpatch.training.settings import ScoreChoice, TrainingSettings
 from briarpatch.training.validation import before_and_after, validate
 
 
 def train(
     labels: Labels,
     choice: ScoreChoice,
-    settings: TrainingSettings,
+    method: Method,
     output: Path,
-    device_name: str = "cpu",
     also_sensitive: Sequence[str] = (),
 ) -> Patch:
     check_replaceable(output)
-    if settings.only is not None:
-        labels.group_number(settings.only)
-    device = find_device(device_name)
-    dtype = find_dtype(settings.precision, device)
-    problem = find_method(settings.method).prepare(labels, choice, device, dtype, also_sensitive)
-    _rehearse(problem, settings)
-
+    if method.only is not None:
+        labels.group_number(method.only)
     checkpoint = output.with_name(output.name + ".checkpoint")
-    generator = fit(problem, settings, checkpoint)
+    method = Checkpoint(checkpoint).continued(method)
+    problem = method.prepare(labels, choice, also_sensitive)
+    _rehearse(problem, method)
+
+    generator = fit(problem, method, checkpoint)
     with stage("Packaging"):
-        patch = package(problem, generator, settings)
+        patch = package(problem, generator, method)
     patch = validate(patch, problem.validation)
     store(patch, problem, output)
     checkpoint.unlink(missing_ok=True)
@@ -46,7 +44,7 @@ def train(
 
 
 def store(patch: Patch, problem: Problem, path: Path) -> None:
-    write_roster(path, patch, problem.training.photos + problem.head_photos.photos)
+    write_roster(path, patch, list({*problem.training.photos, *problem.head_photos.photos}))
     write_atomically(path, patch.to_bytes())
 
 
@@ -60,8 +58,8 @@ def check_replaceable(output: Path) -> None:
             ) from error
 
 
-def _rehearse(problem: Problem, settings: TrainingSettings) -> None:
+def _rehearse(problem: Problem, method: Method) -> None:
     """Whatever could fail after the last step should fail before the first."""
     with stage("Trying an untrained patch"):
-        patch = Patch.from_bytes(untrained_patch(problem, settings).to_bytes(), "the new patch")
+        patch = Patch.from_bytes(untrained_patch(problem, method).to_bytes(), "the new patch")
         before_and_after(Protector(patch), problem.validation, 0)

@@ -1,93 +1,56 @@
-"""What happens to photos on their way to the encoder, as one training step suffers it."""
+"""The way from a photo and its disc to the encoder's input, as one training step takes it."""
 
 from dataclasses import dataclass
-from typing import Self
 
-import cv2
 import numpy as np
+import torch
 from torch import Tensor
-from torch.nn import functional
 
 from briarpatch.arrays import Floats, Pixels
+from briarpatch.encoders.window import Window
+from briarpatch.ops import overpaint
+from briarpatch.photos.preprocessing import Preprocessing
 from briarpatch.training.jpeg import Jpeg
 
-ZOOMS = (1.03, 1.11)
-SHRINKS = (0.65, 0.9)
-RECOMPRESSED_QUALITIES = (60, 85)
-SAVED_QUALITIES = (80, 100)
+
+class Easel:
+    """What painting needs at every step."""
+
+    def __init__(self, preprocessing: Preprocessing, device: torch.device) -> None:
+        self.mean, self.std, self.jpeg = preprocessing.mean, preprocessing.std, Jpeg(device)
+        self._canvas: Tensor | None = None
+
+    def paint(self, views: Tensor, discs: Tensor, placements: Floats) -> Tensor:
+        """One pass turns bytes into normalised floats and paints, into a buffer that is reused."""
+        if self._canvas is None:
+            self._canvas = torch.empty_like(views, dtype=torch.float32)
+        places, out = torch.from_numpy(placements), self._canvas.detach()
+        return overpaint(views, discs, places, out=out, mean=self.mean, std=self.std)
+
+    def normalise(self, images: Tensor) -> Tensor:
+        mean, std = (images.new_tensor(part)[:, None, None] for part in (self.mean, self.std))
+        return (images - mean) / std
 
 
 @dataclass(frozen=True)
 class Transit:
-    """One set of edits serves a whole batch, as a vendor can retrain for each kind of edit.
-
-    The view and the disc are edited apart and then painted together. The view needs no gradient,
-    so it gets the real edits while it is loaded; the disc gets differentiable ones.
-    """
-
-    mirror: bool
-    zoom: float
-    shrink: float
-    recompress: bool
-    quality: int
-    """The disc's JPEG quality, and the view's too if it is recompressed."""
-    large: bool = False
-    """Whether the photo is so large that JPEG's losses vanish when it is shrunk to the view."""
-    blocks: tuple[int, int] | None = None
-    """How far across and down the disc starts in JPEG's blocks. With None, it fills whole ones."""
-    nudge: tuple[float, float] = (0, 0)
-    """Pixels across and down, as when the vendor's resizing rounds otherwise than ours."""
-
-    @classmethod
-    def draw(cls, rng: np.random.Generator, may_be_large: bool) -> Self:
-        mirror, crop, shrink, recompress = (rng.random(4) < [0.3, 0.25, 0.2, 0.25]).tolist()
-        return cls(
-            mirror=mirror,
-            zoom=rng.uniform(*ZOOMS) if crop else 1,
-            shrink=rng.uniform(*SHRINKS) if shrink else 1,
-            recompress=recompress,
-            quality=int(rng.integers(*(RECOMPRESSED_QUALITIES if recompress else SAVED_QUALITIES))),
-            large=may_be_large and not recompress and rng.random() < 0.6,
-        )
-
-    def move(self, placements: Floats, size: int) -> Floats:
-        sign = -1 if self.mirror else 1
-        centre = np.array([size / 2, size / 2, 0, 0], np.float32)
-        scale = np.array([sign * self.zoom, self.zoom, self.zoom, sign], np.float32)
-        return (placements - centre) * scale + centre + np.array([*self.nudge, 0, 0], np.float32)
+    """Nothing happens on the way. One transit serves a whole batch, as a vendor can retrain for
+    each kind."""
 
     def edit_view(self, view: Pixels) -> Pixels:
-        size = len(view)
-        image = cv2.cvtColor(view, cv2.COLOR_RGB2BGR)
-        if self.zoom != 1:
-            shift = (1 - self.zoom) * (size - 1) / 2
-            matrix = np.array([[self.zoom, 0, shift], [0, self.zoom, shift]])
-            image = cv2.warpAffine(image, matrix, (size, size), flags=cv2.INTER_CUBIC)
-        if self.mirror:
-            image = cv2.flip(image, 1)
-        if self.recompress:
-            _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, self.quality])
-            image = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-        if self.shrink != 1:
-            small = round(size * self.shrink)
-            image = cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA)
-            image = cv2.resize(image, (size, size), interpolation=cv2.INTER_CUBIC)
-        return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
+        """The view needs no gradient, so it gets real edits while it is loaded."""
+        return view
 
-    def edit_discs(self, discs: Tensor, diameter: float, jpeg: Jpeg) -> Tensor:
-        """`diameter` is in pixels of the view, which is about where JPEG's blocks fall."""
-        if self.mirror:
-            discs = discs.flip(-1)
-        if not self.large and self.blocks:
-            size, (across, down) = max(1, round(diameter / self.zoom)), self.blocks
-            margins = (across, -(across + size) % 16, down, -(down + size) % 16)
-            discs = functional.interpolate(discs, size, mode="bilinear")
-            discs = jpeg(functional.pad(discs, margins, mode="replicate"), self.quality)
-            discs = discs[..., down : down + size, across : across + size]
-        elif not self.large:
-            size = 16 * max(1, int(np.ceil(diameter / 16)))
-            discs = jpeg(functional.interpolate(discs, size, mode="bilinear"), self.quality)
-        if self.large or self.shrink != 1:
-            small = round(diameter * self.shrink) + 1
-            discs = functional.interpolate(discs, small, mode="bicubic", antialias=True).clamp(0, 1)
-        return discs
+    def move(self, placements: Floats, size: int) -> Floats:
+        return placements
+
+    def paint(self, easel: Easel, views: Tensor, discs: Tensor, placements: Floats) -> Tensor:
+        """uint8 N×3×S×S views to the encoder's input."""
+        return easel.paint(views, discs, placements)
+
+
+def window_around(placements: Floats, margin: float = 1) -> Window:
+    centres, reach = placements[:, :2], placements[:, 2:3] + margin
+    left, top = np.floor((centres - reach).min(0)).astype(int).tolist()
+    right, bottom = np.ceil((centres + reach).max(0)).astype(int).tolist()
+    return Window(top, left, bottom, right)

@@ -10,10 +10,12 @@ from briarpatch.arrays import Floats
 from briarpatch.patch import Patch
 from briarpatch.patch.card import auc_keys
 from briarpatch.photos import Photo
+from briarpatch.photos.enlarging import large_enough
 from briarpatch.progress import stage, track
 from briarpatch.protecting.familiarity import fit_familiarity
 from briarpatch.protecting.protector import Protector
 from briarpatch.stats.erasure import fit_eraser
+from briarpatch.stats.probes import FEW_SCORES
 from briarpatch.stats.vendors import retrained_auc, task_ap
 from briarpatch.tables.labels import Labels
 from briarpatch.training.problems.embedding import attributes_of
@@ -51,21 +53,21 @@ def validate(patch: Patch, labels: Labels) -> Patch:
 
 def before_and_after(protector: Protector, labels: Labels, row: int) -> tuple[Floats, Floats, bool]:
     """A photo's scores and features beside its protected file's, and whether its disc is missed."""
-    card, photo = protector.patch.card, Photo.open(labels.photos[row])
+    card = protector.patch.card
+    photo = large_enough(Photo.open(labels.photos[row]), card.least_side)
     before = photo.view(card.preprocessing)
     painted = card.only is None or labels.group_number(card.only) == labels.groups[row]
     if painted:
-        protector.protect(photo, seed=0, second_disc=True)
+        protector.protect(photo, seed=0)
         photo = Photo.decode(photo.encode(), photo.name)
     views = np.stack([before, photo.view(card.preprocessing)])
     scores, features = protector.run_encoder(views, "scores", "features")
-    found = protector.detector.find(views[1], card.preprocessing.region(*photo.size))
-    return scores, features, painted and not found
+    return scores, features, painted and not protector.find(photo).holds
 
 
 def _erased_task_logits(patch: Patch, clean: Floats, labels: Labels) -> Floats:
     """A few photos cannot fit an eraser to a whole embedding, so there the logits are erased."""
-    if not patch.card.protects_embedding:
+    if clean.shape[1] <= FEW_SCORES:
         return patch.task_vendor(fit_eraser(clean, labels.groups)(clean))
     logits = np.hstack([patch.task_vendor(clean), patch.vendor(clean)])
     return fit_eraser(logits, labels.groups)(logits)[:, : len(labels.task_names)]

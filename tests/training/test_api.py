@@ -36,7 +36,8 @@ def test_a_live_module_and_a_dataframe_train_in_silence(tiny_labels, tmp_path, c
     assert json.loads(json.dumps(patch.to_dict()))["validation"]["photos"] == 20
     patch.save(tmp_path / "copy")
     assert (tmp_path / "copy").read_bytes() == patch.path.read_bytes()
-    assert briarpatch.protect(tiny_labels.parent / "images/0.jpg", patch=patch).placement.radius
+    photo = tiny_labels.parent / "images/0.jpg"
+    assert briarpatch.protect(photo, patch=patch, weak_patch=True).placement.radius
 
 
 def test_an_encoder_that_cannot_be_exported_fails_before_training(
@@ -55,12 +56,14 @@ def test_an_encoder_that_cannot_be_exported_fails_before_training(
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"method": "sticker"}, "one of adaptive, universal, carrier"),
-        ({"area": 2}, "from 0.005 to 0.75"),
+        ({"method": "sticker"}, "must be adaptive, universal, carrier"),
+        ({"area": 2}, "between 0.005 and 0.75"),
         ({"steps": 1.5}, "whole number"),
         ({"steps": 1, "epochs": 1}, "not both"),
         ({"scatter": 1}, 'goes with `method="universal"`'),
-        ({"tasks": []}, "at least one column"),
+        ({"sensitive": ["colour", "third"]}, "hides one attribute"),
+        ({"dry_run": True}, 'goes with `method="carrier"`'),
+        ({"tasks": []}, "must be given"),
         ({"encoder": torch.nn.Flatten()}, "needs its `preprocessing"),
         ({"method": "carrier", "logits": "north"}, "protects the whole embedding"),
     ],
@@ -73,7 +76,7 @@ def test_wrong_arguments_are_named_as_arguments(tiny_labels, tmp_path, arguments
 
 @pytest.mark.parametrize("name", METHODS)
 def test_every_listed_method_has_its_file(name):
-    assert find_method(name).defaults.method == name
+    assert find_method(name).name == name
 
 
 @pytest.mark.parametrize(("column", "name"), list(enumerate(METHODS)))
@@ -82,5 +85,5 @@ def test_the_manual_lists_the_true_defaults(column, name):
     rows = re.findall(r"^\| `--([a-z-]+)` \|[^|]+\|(.*\|.*\|.*)\|$", manual, re.M)
     assert len(rows) > 5
     for flag, cells in rows:
-        default = getattr(find_method(name).defaults, flag.replace("-", "_"))
+        default = find_method(name).settings.get(flag.replace("-", "_")) or 0
         assert float(cells.split("|")[column].strip() or 0) == default, flag

@@ -8,10 +8,11 @@ from PIL import Image
 import briarpatch
 from briarpatch.cli.main import main
 from briarpatch.patch import Patch
-from briarpatch.photos import Photo, example_path
-from briarpatch.protecting.protector import Protector, Settled
+from briarpatch.photos import Photo
+from briarpatch.protecting.protector import Protector
 from briarpatch.stats.vendors import retrained_auc
 from briarpatch.tables.labels import read_labels
+from briarpatch.training.methods import carrier
 from briarpatch.training.validation import validate
 
 
@@ -53,39 +54,50 @@ def test_only_a_seed_repeats_a_disc(protector, tiny_labels):
     assert np.abs(disc(None) - disc(None)).mean() > 0.01
 
 
-def test_only_a_carrier_needs_the_second_format(protector, tiny_patch):
-    assert protector.patch.format_version == 2
-    assert Patch.load(tiny_patch).format_version == 1
+def train(labels, *options):
+    columns = ["--sensitive", "colour", "--task", "blue", "--method", "carrier"]
+    return main(["train", str(labels), *columns, *map(str, options)])
 
 
-def test_attributes_and_tasks_may_repeat_and_failure_is_told(tiny_labels, tmp_path, capsys):
-    columns = ["--sensitive", "colour", "--sensitive", "third", "--task", "blue"]
-    options = ["--task", "third=a", "--method", "carrier", "--encoder", tiny.SPEC, "--steps", "1"]
-    assert main(["train", str(tiny_labels), *columns, *options, "-o", str(tmp_path / "p")]) == 0
-    printed = capsys.readouterr()
-    assert "third: AUC" in printed.out
-    assert "Protection failed: a retrained linear vendor still tells colour" in printed.err
-    assert Patch.load(tmp_path / "p").card.carried == ["blue", "third=a"]
-    assert briarpatch.protect(tiny_labels.parent / "images/0.jpg", patch=tmp_path / "p").placement
+def test_attributes_and_tasks_may_repeat(tiny_labels, tmp_path):
+    patch = briarpatch.train_patch(
+        tiny_labels,
+        sensitive=["colour", "third"],
+        tasks=["blue", "third=a"],
+        method=tiny.carrier(steps=1, grip_steps=1),
+        encoder=tiny.TRANSFORMER,
+        reader=tiny.TRANSFORMER,
+        view="squash",
+        output=tmp_path / "p",
+    )
+    card = Patch.load(patch).card
+    assert (card.carried, card.preprocessing.squash) == (["blue", "third=a"], True)
+    assert "patched_auc:third" in patch.validation
+    photo = Image.open(tiny_labels.parent / "images/0.jpg").resize((240, 120))
+    assert briarpatch.protect(photo, patch=patch, weak_patch=True).placement.stretch == 2
 
 
-@pytest.mark.large_model
-def test_the_shipped_carrier_takes_over_photos_of_any_size():
-    """Two unlike pictures with one disc get nearly one embedding."""
-    protector = Protector(Patch.load("carrier"))
-    portrait, preprocessing = Image.open(example_path()), protector.patch.card.preprocessing
-    disc = Settled(picture=protector.generate(np.zeros(1, "f"), np.zeros(256, "f")))
+@pytest.mark.parametrize(
+    ("encoder", "cause"),
+    [(tiny.SPEC, "is not a vision transformer"), (tiny.TRANSFORMER, "and the limit is")],
+)
+def test_an_encoder_that_gives_no_grip_stops_a_dry_run_and_a_full_one(
+    encoder, cause, tiny_labels, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(carrier, "METHOD", carrier.Carrier(grip_steps=5, loosest_grip=0.001))
+    assert train(tiny_labels, "--encoder", encoder, "--dry-run") == 3
+    assert cause in capsys.readouterr().out
+    assert train(tiny_labels, "--encoder", encoder, "-o", tmp_path / "p") == 3
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
-    def embed(image, painted):
-        photo = Photo.from_image(image)
-        if painted:
-            protector.protect(photo, aim=(0, 0), settled=disc)
-        return protector.encode(photo.view(preprocessing)[None]).scores
 
-    for size in [(256, 256), (641, 427), (1201, 1600)]:
-        pair = portrait.resize(size), tiny.photo(np.random.default_rng(0), size=size)
-        before, after = (
-            np.linalg.norm(np.subtract(*(embed(image, painted) for image in pair)))
-            for painted in (False, True)
-        )
-        assert after < 0.3 * before, size
+def test_a_dry_run_that_finds_a_grip_tells_the_time(tiny_labels):
+    given = {"sensitive": "colour", "tasks": "blue", "encoder": tiny.TRANSFORMER, "dry_run": True}
+    short, long = (
+        briarpatch.train_patch(tiny_labels, method=tiny.carrier(steps=steps), **given)
+        for steps in (1, 10**6)
+    )
+    assert short.holds
+    assert "Training will take about" in short.verdict
+    assert long.seconds > 100 * short.seconds

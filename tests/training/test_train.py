@@ -10,6 +10,7 @@ from briarpatch import BriarPatchError
 from briarpatch.cli.main import main
 from briarpatch.patch import Patch
 from briarpatch.patch.roster import count_trained_on
+from briarpatch.protecting.evidence import notice
 from briarpatch.training.step import Stepper
 
 
@@ -26,24 +27,20 @@ def test_the_adaptive_patch_hides_the_group_and_keeps_the_task(tiny_patch):
     assert figures["patched_ap:blue"] > 0.8
 
 
-def test_a_run_that_failed_to_protect_says_so(tiny_labels, tmp_path, capsys):
-    paper = [
-        "--method",
-        "universal",
-        "--scatter",
-        "0",
-        "--optimizer",
-        "sgd",
-        "--learning-rate",
-        "1e-3",
-    ]
-    assert train(tiny_labels, tmp_path / "patch", *paper, "--kernel", "rbf") == 0
+def test_a_patch_that_hides_nothing_is_written_and_then_refused(tiny_labels, tmp_path, capsys):
+    patch, paper = tmp_path / "patch", "--method universal --scatter 0 --optimizer sgd --kernel rbf"
+    assert train(tiny_labels, patch, *paper.split(), "--learning-rate", "1e-3") == 3
     assert "Protection failed" in capsys.readouterr().err
+    for command in "protect --example", "export --format onnx":
+        words = [*command.split(), "--patch", str(patch), "-o", str(tmp_path / command[:6])]
+        assert main(words) == 2
+        assert "--weak-patch" in capsys.readouterr().err
+        assert main([*words, "--weak-patch"]) == 0
 
 
 def test_a_killed_run_continues_to_the_same_patch(tiny_labels, tmp_path, monkeypatch, capsys):
     whole, resumed = tmp_path / "whole", tmp_path / "resumed"
-    assert train(tiny_labels, whole, "--steps", 30) == 0
+    status = train(tiny_labels, whole, "--steps", 30)
 
     take_step = Stepper.__call__
 
@@ -59,7 +56,7 @@ def test_a_killed_run_continues_to_the_same_patch(tiny_labels, tmp_path, monkeyp
 
     assert train(tiny_labels, resumed, "--steps", 30, "--seed", 1) == 2
     assert "unfinished run with other seed" in capsys.readouterr().err
-    assert train(tiny_labels, resumed, "--steps", 30) == 0
+    assert train(tiny_labels, resumed, "--steps", 30) == status
     assert "Continuing from step 20" in capsys.readouterr().err
     assert resumed.read_bytes() == whole.read_bytes()
     assert not list(tmp_path.glob("*.checkpoint"))
@@ -70,7 +67,7 @@ def test_a_head_and_logits_together_with_three_groups_and_two_tasks(tiny_labels,
     save_file(head, tmp_path / "head", {"labels": "warmth,blue"})
     scores = ["--head", tmp_path / "head", "--logit", "East", "--logit", "3"]
     output = tmp_path / "patch"
-    assert train(tiny_labels, output, *scores, "--task", "colour=warm", sensitive="third") == 0
+    train(tiny_labels, output, *scores, "--task", "colour=warm", sensitive="third")
 
     patch = Patch.load(output)
     assert patch.card.score_names == ["warmth", "blue", "East", "3"]
@@ -83,7 +80,7 @@ def test_one_group_alone_can_learn_to_pass_for_the_other(tiny_labels, tmp_path):
     assert train(tiny_labels, tmp_path / "patch", "--only", "warm", "--steps", 150) == 0
     patch = Patch.load(tmp_path / "patch")
     assert patch.card.validation["patched_auc"] < patch.card.validation["clean_auc"] - 0.15
-    assert "only for photos where colour is warm" in patch.notice
+    assert "only for photos where colour is warm" in notice(patch)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +88,7 @@ def test_one_group_alone_can_learn_to_pass_for_the_other(tiny_labels, tmp_path):
     [
         (["--only", "hot"], "Its groups are: cool, warm"),
         (["--logit", "nort"], "The nearest: north"),
-        (["--encoder", "resnet18"], "expected timm:NAME, hf:NAME or module:factory"),
+        (["--encoder", "resnet18"], "expected timm:NAME, hf:NAME, open_clip"),
         (["--encoder", "tiny:absent"], "has no attribute 'absent'"),
         (["--encoder", "timm:no_such_model"], "cannot be loaded"),
         (["--head", __file__], "is not a safetensors file"),

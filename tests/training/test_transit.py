@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 
 from briarpatch.ops import overpaint
+from briarpatch.training.edits import Edits
 from briarpatch.training.jpeg import Jpeg
-from briarpatch.training.transit import Transit
 
 JPEG = Jpeg(torch.device("cpu"))
-UNEDITED = Transit(mirror=False, zoom=1, shrink=1, recompress=False, quality=100)
+UNEDITED = Edits(mirror=False, zoom=1, shrink=1, recompress=False, quality=100)
 
 
 def as_batch(pixels):

@@ -1,14 +1,15 @@
-"""The patch methods. A new one takes a file that defines `METHOD`, and a line here."""
+"""The patch methods. A new one takes a module that defines `METHOD`, and a line here."""
 
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from briarpatch.arguments import refusal
 from briarpatch.errors import BriarPatchError
-from briarpatch.training.settings import TrainingSettings
 
 if TYPE_CHECKING:
     from briarpatch.training.methods.method import Method
+    from briarpatch.training.options import MethodOptions
 
 METHODS = {
     "adaptive": "a disc made for each photo, which cancels what a few scores tell",
@@ -16,26 +17,41 @@ METHODS = {
     "carrier": "a disc that takes over a transformer's embedding, and carries only the tasks",
 }
 DEFAULT_METHOD = "adaptive"
-SOME_METHODS_ONLY = ("scatter", "kernel", "only")
 
 
-def find_method(name: str) -> "Method":
+def find_method(source: "str | Method") -> "Method":
     """Imported late, since a method needs PyTorch and the list of them must not."""
-    if name not in METHODS:
-        raise BriarPatchError(f"`method=...` must be one of {', '.join(METHODS)}, not {name!r}")
-    method: Method = import_module(f"{__name__}.{name}").METHOD
-    return method
+    from briarpatch.encoders.importing import import_named
+    from briarpatch.training.methods.method import Method
+
+    found: Any = source
+    if isinstance(source, str) and source in METHODS:
+        found = import_module(f"{__name__}.{source}").METHOD
+    elif isinstance(source, str) and ":" in source:
+        found = import_named("Method", source)
+    if isinstance(found, type) and issubclass(found, Method):
+        try:
+            found = found()
+        except TypeError as error:
+            raise BriarPatchError(f"Method {source} cannot be made: {error}") from error
+    if not isinstance(found, Method):
+        raise refusal("method", f"{', '.join(METHODS)}, module:NAME or a Method", source)
+    return found
 
 
-def settings_for(method: str, **choices: Any) -> TrainingSettings:
-    """The method's defaults, with every choice that is not None in place of its default."""
-    found = find_method(method)
-    settings = replace(found.defaults, **{k: v for k, v in choices.items() if v is not None})
-    for option in SOME_METHODS_ONLY:
-        changed = getattr(settings, option) != getattr(found.defaults, option)
-        if changed and option not in found.options:
-            takers = [
-                f'`method="{name}"`' for name in METHODS if option in find_method(name).options
-            ]
-            raise BriarPatchError(f"`{option}=...` goes with {' or '.join(takers)}")
-    return settings
+def chosen_method(options: "MethodOptions") -> "Method":
+    from briarpatch.training.options import Settings
+
+    return settings_for(options.method, **{key: vars(options).get(key) for key in vars(Settings())})
+
+
+def settings_for(source: "str | Method", **choices: Any) -> "Method":
+    """The method, with every choice that is not None in place of its own setting."""
+    method = find_method(source)
+    given = {name: value for name, value in choices.items() if value is not None}
+    if foreign := sorted(given.keys() - method.settings.keys()):
+        takers = [name for name in METHODS if foreign[0] in find_method(name).settings]
+        raise BriarPatchError(
+            f"`{foreign[0]}=...` goes with " + " or ".join(f'`method="{name}"`' for name in takers)
+        )
+    return replace(method, **given)

@@ -1,18 +1,21 @@
 """The adaptive disc: made for each photo, it pushes the scores to where erasure would put them."""
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from briarpatch.arrays import Floats
+from briarpatch.encoders.encoder import Encoder
 from briarpatch.ops import mmd_loss
 from briarpatch.stats.erasure import covariance_power, fit_eraser, fit_transport
-from briarpatch.training.methods.method import Method, Objective, Outcome
+from briarpatch.training.edits import Edits
+from briarpatch.training.methods.method import Method, Outcome
+from briarpatch.training.options import Kernel
 from briarpatch.training.problems import Problem
-from briarpatch.training.settings import TrainingSettings
 from briarpatch.training.spectrum import FromSpectrum, enlargement
-from briarpatch.training.transit import Transit
 
 SIZE = 48
 HIDDEN_UNITS = 32
@@ -61,24 +64,24 @@ class AdaptiveDiscs(nn.Module):
         return (self.enlarge @ (self.base + mixture) @ self.enlarge.T).sigmoid()
 
 
-class TargetObjective(Objective):
+class TargetObjective(nn.Module):
     """The gap between groups, plus λ times the drift from targets that have no gap.
 
     A photo's target is its clean scores with the groups erased or, when only one group is painted,
     moved onto the scores of everybody else.
     """
 
-    def __init__(self, problem: Problem, settings: TrainingSettings) -> None:
+    def __init__(self, problem: Problem, lam: float, kernel: Kernel, only: str | None) -> None:
         super().__init__()
         clean, groups, directions = (
             problem.clean,
             problem.training.groups,
             problem.task_vendor.weight,
         )
-        if settings.only is None:
+        if only is None:
             targets = _stretch(fit_eraser(clean, groups)(clean), directions)
         else:
-            painted = groups == problem.training.group_number(settings.only)
+            painted = groups == problem.training.group_number(only)
             targets = fit_transport(clean[painted], clean[~painted])(clean)
         # A vendor can rescale and mix the scores, so the gap is measured after whitening.
         whiten = covariance_power(clean, -0.5)
@@ -87,7 +90,7 @@ class TargetObjective(Objective):
         importance = np.hstack([standardise, TASK_EMPHASIS**0.5 * tasks]).astype(np.float32)
         self.targets, self.whiten = problem.upload(targets), problem.upload(whiten)
         self.importance, self.groups = problem.upload(importance), problem.upload(groups)
-        self.settings = settings
+        self.lam, self.kernel, self.only = lam, kernel, only
 
     def forward(self, outcome: Outcome) -> tuple[Tensor, Tensor]:
         scores, groups, targets = (
@@ -96,17 +99,17 @@ class TargetObjective(Objective):
             self.targets[outcome.rows],
         )
         drift = ((scores - targets) @ self.importance).square().sum(1).mean()
-        if self.settings.only is not None:  # the targets stand in for those who are not painted
+        if self.only is not None:  # the targets stand in for those who are not painted
             scores, targets = torch.cat([scores, targets]), torch.cat([targets, targets])
             groups = torch.cat([groups, groups + 1])
         # The targets have no linear gap, so taking them away leaves the same gap with less noise.
-        linear = self.settings.kernel == "linear"
+        linear = self.kernel == "linear"
         white = (scores - targets if linear else scores) @ self.whiten
-        kernel, bandwidth = self.settings.kernel, white.shape[1] ** 0.5
+        kernel, bandwidth = self.kernel, white.shape[1] ** 0.5
         loss, gap = mmd_loss(
             white, groups, white.detach(), lam=0, kernel=kernel, bandwidth=bandwidth, unbiased=True
         )
-        return loss + self.settings.lam * drift, gap
+        return loss + self.lam * drift, gap
 
 
 def _stretch(scores: Floats, directions: Floats) -> Floats:
@@ -118,29 +121,21 @@ def _stretch(scores: Floats, directions: Floats) -> Floats:
 
 
 class Adaptive(Method):
-    defaults = TrainingSettings(
-        "adaptive",
-        area=0.107,
-        lam=0.15,
-        steps=650,
-        batch_size=16,
-        learning_rate=0.05,
-        reach=0.03,
-        turn=0.15,  # turning adds noise to the task's score and hides nothing
-        smoothness=2.0,
-    )
-    sweep_lambdas = (0.01, 0.1, 1.0)
-    lam_weighs = "keeping the scores near their erased values"
-    options = ("kernel", "only")
+    area: float | None = 0.107
+    turn: float = 0.15  # turning adds noise to the task's score and hides nothing
+    smoothness: float = 2.0
+    kernel: Kernel = "linear"
+
+    lam_weighs: ClassVar = "keeping the scores near their erased values"
 
     def generator(self, problem: Problem, rng: torch.Generator) -> nn.Module:
         return AdaptiveDiscs(problem.clean, rng)
 
-    def objective(self, problem: Problem, settings: TrainingSettings) -> Objective:
-        return TargetObjective(problem, settings)
+    def objective(self, problem: Problem) -> nn.Module:
+        return TargetObjective(problem, self.lam, self.kernel, self.only)
 
-    def transit(self, rng: np.random.Generator, step: int, steps: int) -> Transit:
-        return Transit.draw(rng, may_be_large=step >= round(SMALL_PHOTOS_ONLY * steps))
+    def transit(self, rng: np.random.Generator, step: int, encoder: Encoder) -> Edits:
+        return Edits.draw(rng, may_be_large=step >= round(SMALL_PHOTOS_ONLY * self.steps))
 
 
 METHOD = Adaptive()

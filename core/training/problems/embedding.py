@@ -1,84 +1,129 @@
 """The problem of a vendor who gets the whole embedding, and may learn only the tasks from it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-import torch
 from threadpoolctl import threadpool_limits
 
 from briarpatch.arrays import Floats, Indices
 from briarpatch.encoders import heads
+from briarpatch.encoders.encoder import Encoder
 from briarpatch.encoders.graphs import EncoderGraphs
-from briarpatch.encoders.loading import Encoder, load_encoder
-from briarpatch.encoders.reader import possible_readers
-from briarpatch.encoders.scorer import Scorer
+from briarpatch.encoders.loading import load_encoder
+from briarpatch.encoders.reader import light_readers
+from briarpatch.encoders.scorer import Scorer, find_device, find_dtype
 from briarpatch.errors import BriarPatchError
+from briarpatch.patch import ReaderCard
 from briarpatch.patch.affine import AffineMap
 from briarpatch.progress import stage
 from briarpatch.stats.erasure import fit_eraser
 from briarpatch.stats.vendors import fit_group_vendor, fit_logits, task_ap
 from briarpatch.tables.labels import Labels
+from briarpatch.training.options import Arithmetic, ScoreChoice
 from briarpatch.training.problems import problem as shared
 from briarpatch.training.reading import sample_views
-from briarpatch.training.settings import ScoreChoice
 
-DEFAULT_ENCODER = "hf:facebook/dinov2-small"
+EMBEDDING_ENCODER = "hf:facebook/dinov2-small"
+MOST_VALIDATED, MOST_EMBEDDED = 400, 1200
+"""The owner's encoder may be large, so further photos serve the reader alone."""
 FOLDS = 5
 HEAD_STRENGTH = 1.5
 """The variance that a head's logit is expected to have before it has seen a photo."""
 
 
-def prepare_embedding(
-    labels: Labels,
-    choice: ScoreChoice,
-    device: torch.device,
-    dtype: torch.dtype,
-    also_sensitive: Sequence[str] = (),
-) -> shared.Problem:
-    if choice.head or choice.logits:
-        raise BriarPatchError(
-            "This method protects the whole embedding, so it takes no `head=...` or `logits=...`"
-        )
-    rng = np.random.default_rng(0)
-    validation, training = shared.hold_out(labels, rng)
-    training = shared.at_most_enough(training, rng)
-    for part in (validation, training):
-        shared.check_enough(part)
-        for column in also_sensitive:
-            part.attribute(column)
-    encoder = load_encoder(choice.encoder or DEFAULT_ENCODER)
-    graphs = EncoderGraphs.of_encoder(encoder)
-    shared.check_readable(validation, encoder)
+@dataclass(frozen=True)
+class Setting:
+    """The encoder, and what each photo is for. No photo has been through the encoder yet."""
 
-    scorer = Scorer(encoder, device, dtype)
+    encoder: Encoder
+    scorer: Scorer
+    training: Labels
+    validation: Labels
+    read: Labels
+    """The training photos, and any more that the reader learns from."""
+    also_sensitive: tuple[str, ...]
+
+    @classmethod
+    def choose(
+        cls, labels: Labels, choice: ScoreChoice, precision: Arithmetic, others: Sequence[str]
+    ) -> Self:
+        if choice.head or choice.logits:
+            raise BriarPatchError(
+                "A carrier protects the whole embedding, so it takes no `head=...` or `logits=...`"
+            )
+        rng, device = np.random.default_rng(0), find_device(choice.device)
+        validation, read = shared.hold_out(labels, rng, MOST_VALIDATED)
+        read = shared.at_most(shared.MAX_TRAINING, read, rng)
+        training = shared.at_most(MOST_EMBEDDED, read, rng)
+        for part in (validation, training):
+            shared.check_enough(part)
+            for column in others:
+                part.attribute(column)
+        encoder = shared.chosen_encoder(choice, EMBEDDING_ENCODER)
+        scorer = Scorer(encoder, device, find_dtype(precision, device))
+        return cls(encoder, scorer, training, validation, read, tuple(others))
+
+    @property
+    def passes(self) -> float:
+        """About how many photos go through the encoder, outside the training steps."""
+        return len(self.training) + 2 * len(self.validation) + len(self.read) / 2
+
+
+def prepare_embedding(setting: Setting, choice: ScoreChoice) -> shared.Problem:
+    encoder, scorer, training = setting.encoder, setting.scorer, setting.training
+    readers = _readers(encoder, choice)
+    graphs = EncoderGraphs.of_encoder(encoder)
+    shared.check_readable(setting.validation, encoder)
     clean = shared.encode(training, encoder, scorer.features, "Clean embeddings")
     if not (np.isfinite(clean).all() and clean.std(0).any()):
         raise BriarPatchError(f"{encoder.spec} gives an embedding that is constant or not a number")
+
+    read, attributes = setting.read, attributes_of(setting.read, setting.also_sensitive)
     readings = [
-        (reader, _read(training, reader, device, dtype)) for reader in possible_readers(encoder)
+        shared.encode(read, reader, Scorer(reader, scorer.device, scorer.dtype).features, "Reading")
+        for reader in readers
     ]
     with stage("Fitting the heads"), threadpool_limits(1):
         vendor, task_vendor = _group_vendor(clean, training), _fit_head(clean, training.tasks)
-        attributes = attributes_of(training, also_sensitive)
-        fits = [(r, *_fit_code(f, training, attributes)) for r, f in readings or [(encoder, clean)]]
-    reader, code_head, codes = max(fits, key=lambda fit: _mean_ap(training, fit[2]))
-    reader_graphs = EncoderGraphs.of_encoder(reader) if readings else graphs
-    views = sample_views(training.photos, encoder.preprocessing)
-    return shared.Problem(
-        heads.whole_embedding(clean.shape[1]),
-        encoder,
-        scorer,
-        training,
-        validation,
-        training.take(np.arange(0)),
-        clean,
-        vendor,
-        task_vendor,
-        graphs.exact(None),
-        reader_graphs.fast(code_head, views, codes.std(0)),
-        shared.Reader(reader_graphs.scores_only(code_head), training.task_names, codes),
-        tuple(also_sensitive),
+        fits = [_fit_code(features, read, attributes) for features in readings]
+    best = int(np.argmax([_mean_ap(read, codes) for _, codes in fits]))
+    reader, (code_head, codes) = readers[best], fits[best]
+    reader_graphs = graphs if reader is encoder else EncoderGraphs.of_encoder(reader)
+    views, rows = (
+        sample_views(read.photos, reader.preprocessing),
+        dict(zip(read.photos, codes, strict=True)),
     )
+    return shared.Problem(
+        head=heads.whole_embedding(clean.shape[1]),
+        encoder=encoder,
+        scorer=scorer,
+        training=training,
+        validation=setting.validation,
+        head_photos=read,
+        clean=clean,
+        vendor=vendor,
+        task_vendor=task_vendor,
+        encoder_graph=graphs.exact(None),
+        fast_graph=reader_graphs.fast(code_head, views, codes.std(0)),
+        own_weights=graphs.own_weights | reader_graphs.own_weights,
+        reader=shared.Reader(
+            ReaderCard(reader.spec, reader.hub_weights, reader.preprocessing),
+            reader_graphs.scores_only(code_head),
+            np.stack([rows[photo] for photo in training.photos]),
+            reader.digest,
+        ),
+        also_sensitive=setting.also_sensitive,
+    )
+
+
+def _readers(encoder: Encoder, choice: ScoreChoice) -> list[Encoder]:
+    if choice.reader is None:
+        return light_readers()
+    return [
+        encoder if choice.reader in (encoder.spec, choice.encoder) else load_encoder(choice.reader)
+    ]
 
 
 def attributes_of(labels: Labels, also_sensitive: Sequence[str]) -> list[Indices]:
@@ -95,11 +140,6 @@ def memberships(attributes: Sequence[Indices]) -> Floats:
             for group in range(1 if groups.max() == 1 else 0, groups.max() + 1)
         ]
     ).astype(np.float32)
-
-
-def _read(training: Labels, reader: Encoder, device: torch.device, dtype: torch.dtype) -> Floats:
-    scorer = Scorer(reader, device, dtype, rebuilt=False)
-    return shared.encode(training, reader, scorer.features, "Trying a reader")
 
 
 def _mean_ap(training: Labels, codes: Floats) -> float:
