@@ -13,14 +13,17 @@ from briarpatch.photos.preprocessing import BetweenLoaders, Preprocessing
 MAX_NOISE = 4096
 LEAST_EFFECT = 0.2
 """The share of the vendor's lead over chance that a patch must take away."""
-LEAST_SCALE = 0.875
-"""The fewest pixels of a photo, for each pixel of the view, that hold a carrier's pattern."""
+LEAST_SCALE, MOST_SCALE = 0.875, 16
 MODEL_NAMES = {
     "hf:facebook/dinov2-small": "DINOv2-small",
-    "hf:google/siglip-base-patch16-224": "SigLIP base/16",
-    "open_clip:ViT-B-32-quickgelu/openai": "OpenAI's CLIP B/32",
+    "hf:google/siglip-base-patch16-224": "SigLIP",
+    "open_clip:ViT-B-32-quickgelu/openai": "CLIP",
     "timm:resnet18.a1_in1k": "ResNet-18",
 }
+
+
+def model_name(spec: str) -> str:
+    return MODEL_NAMES.get(spec.partition("@")[0], spec)
 
 
 def auc_keys(attributes: Sequence[str]) -> dict[str, str]:
@@ -63,12 +66,16 @@ class Card:
     tolerance: float | None = None
     """How many pixels of the view a carrier may lie off its place. None for other methods."""
     reader: ReaderCard | None = None
+    least_scale: float = LEAST_SCALE
+    """The fewest pixels of a photo, for each pixel of the view, that hold a carrier's pattern."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.noise <= MAX_NOISE:
             raise ValueError(f"no generator takes {self.noise} random numbers")
         if not 0 <= (self.tolerance or 0) <= self.preprocessing.size:
             raise ValueError(f"no disc has a tolerance of {self.tolerance} pixels")
+        if not 0 <= self.least_scale <= MOST_SCALE:
+            raise ValueError(f"no disc needs {self.least_scale} pixels for each of the view's")
 
     @property
     def disc_preprocessing(self) -> Preprocessing:
@@ -90,7 +97,7 @@ class Card:
     @property
     def least_side(self) -> int:
         """The shortest side of a photo on which the disc can work. 0 for any."""
-        return math.ceil(LEAST_SCALE * self.preprocessing.resize) if self.needs_the_grid else 0
+        return math.ceil(self.least_scale * self.preprocessing.resize) if self.needs_the_grid else 0
 
     @property
     def has_encoder_at_hand(self) -> bool:
@@ -100,7 +107,7 @@ class Card:
     @property
     def model_name(self) -> str:
         """The encoder, as people call it."""
-        return MODEL_NAMES.get(self.encoder.partition("@")[0], self.encoder)
+        return model_name(self.encoder)
 
     @property
     def output(self) -> str:
@@ -137,11 +144,6 @@ class Card:
     def attributes(self) -> list[str]:
         """All that it was trained to hide."""
         return [self.sensitive, *self.also_sensitive]
-
-    @property
-    def protects_embedding(self) -> bool:
-        """Whether the vendor gets the encoder's whole embedding, and not a few scores."""
-        return bool(self.carried)
 
     @property
     def fed_names(self) -> list[str]:

@@ -4,11 +4,9 @@ import os
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from briarpatch.patch.card import Card
+from briarpatch.patch.card import Card, model_name
 from briarpatch.patch.file import Patch, find_patch
-
-# Cards of release 0.1 do not hold the size of their weights. This is for its shipped patches.
-_BYTES_BY_REVISION = {"491b427b45c94c7fb0e78b5474cc919aff584bbf": 46_807_446}
+from briarpatch.patch.published import measured
 
 
 @dataclass(frozen=True)
@@ -24,14 +22,20 @@ class Description:
     validation: dict[str, float]
     file_bytes: int
     download_bytes: int | None
-    """Of the encoder's weights that the patch borrows from the hub. None if it is not known."""
+    """Of the weights that protecting borrows from the hub. None if it is not known."""
+    model: str
+    reader: str
+    """The model whose weights those are."""
+    measured_on: str
+    sha256: str
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def describe_patch(source: str | os.PathLike[str]) -> Description:
-    card = Patch.load(source).card
+    patch = Patch.load(source)
+    card = patch.card
     return Description(
         os.fspath(source),
         card.method,
@@ -41,14 +45,15 @@ def describe_patch(source: str | os.PathLike[str]) -> Description:
         card.task_names,
         card.only,
         card.positions.area,
-        card.validation,
+        measured(patch).figures,
         find_patch(source).stat().st_size,
         _download_bytes(card),
+        card.model_name,
+        model_name((card.reader or card).encoder),
+        measured(patch).on,
+        patch.digest,
     )
 
 
 def _download_bytes(card: Card) -> int | None:
-    if card.hub_weights is None:
-        return 0
-    known: int | None = card.training.get("download_bytes")
-    return known or _BYTES_BY_REVISION.get(card.hub_weights.revision)
+    return card.training.get("download_bytes") if (card.reader or card).hub_weights else 0

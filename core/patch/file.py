@@ -25,12 +25,12 @@ FORMAT_VERSION = 3
 METADATA_KEY = "briarpatch"
 MAX_BYTES = 2**31
 SHIPPED = {
-    name: path
-    for name in ("carrier", "clip", "siglip", "adaptive", "universal")
-    if (path := Path(__file__).with_name("shipped") / f"{name}.safetensors").is_file()
+    name: Path(__file__).with_name("shipped") / f"{name}.safetensors"
+    for name in ("carrier", "siglip", "clip", "adaptive", "universal")
 }
 DEFAULT = "carrier"
 HUB = "hf:"
+HALF_A_PIXEL = 0.5
 OWN_WEIGHTS = "weights."
 
 PatchSource = str | os.PathLike[str]
@@ -136,6 +136,11 @@ class Patch:
         preprocessing = self.card.preprocessing.with_view(view)
         if preprocessing == self.card.preprocessing:
             return self
+        if not preprocessing.squash and 0 < (self.card.tolerance or 0) < HALF_A_PIXEL:
+            raise BriarPatchError(
+                f"{self.name}: holds only where the photo is squashed. Loaders that crop differ "
+                f"by a pixel, which it does not survive. Train a carrier with `view={view!r}`."
+            )
         return replace(self, card=replace(self.card, preprocessing=preprocessing))
 
     def refuse_if_weak(self) -> None:
@@ -196,21 +201,6 @@ class Patch:
     @cached_property
     def is_shipped(self) -> bool:
         return any(Patch.load(path).generator == self.generator for path in SHIPPED.values())
-
-    @property
-    def notice(self) -> str:
-        """What everybody who uses this patch must be told."""
-        card = self.card
-        lines = [
-            f"This patch is for one encoder, {card.encoder}, and its {card.exposure}. It was "
-            f"trained to keep {' and '.join(card.attributes)} out of "
-            "them, and hides nothing from people, other encoders or whoever has the pixels."
-        ]
-        if card.only is not None:
-            lines.append(f"It is meant only for photos where {card.sensitive} is {card.only}.")
-        if self.is_shipped:
-            lines.append("It is a demonstration, with no proven effect on any real service.")
-        return "\n".join(lines)
 
     def _check_shapes(self) -> None:
         card, width = self.card, len(self.card.score_names)

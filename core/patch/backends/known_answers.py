@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from briarpatch.arrays import Pixels
 from briarpatch.errors import BriarPatchError
 
-Encoder = Callable[[Pixels, str], list[NDArray[Any]]]
+RunGraph = Callable[[Pixels, str], list[NDArray[Any]]]
 
 SHARE_OF_CONTRAST = 0.05
 """The error that is allowed, as a share of the distance between the two pictures' answers."""
@@ -22,8 +22,8 @@ SHARE_OF_SIZE = 0.005
 
 
 def check_answers(
-    accelerated: Encoder,
-    on_cpu: Encoder,
+    accelerated: RunGraph,
+    on_cpu: RunGraph,
     side: int,
     outputs: Sequence[str],
     title: str,
