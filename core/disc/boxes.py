@@ -5,7 +5,6 @@ import reprlib
 from contextlib import suppress
 from typing import Any
 
-from briarpatch.arguments import as_tuple
 from briarpatch.disc.geometry import Box
 from briarpatch.errors import BriarPatchError
 
@@ -25,8 +24,3 @@ def box_from(where: str, given: Any, *, may_be_empty: bool = False) -> Box:
 
 def checked_box(name: str, given: object) -> Box:
     return box_from(f"`{name}=...`", given)
-
-
-def checked_boxes(name: str, given: object, *, may_be_empty: bool = False) -> tuple[Box, ...]:
-    where = f"`{name}=...`"
-    return tuple(box_from(where, each, may_be_empty=may_be_empty) for each in as_tuple(given))

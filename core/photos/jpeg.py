@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 from PIL import Image, ImageChops
 
+MOST_SCANS = 500
+"""Each is a pass over the whole picture, however short it is. Encoders write about ten."""
+
 _SCAN, _END, _PROGRESSIVE = 0xDA, 0xD9, 0xC2
 _HUFFMAN_FRAMES = (0xC0, 0xC1, _PROGRESSIVE, 0xC3)
 _COEFFICIENTS = range(64)
@@ -67,6 +70,8 @@ def _find_scans(content: bytes) -> _Scans:
         elif marker == _SCAN and owed:
             # A download that broke off may be followed by the zeros that were reserved for it.
             ends.append(found.start() if found else len(content.rstrip(b"\0")))
+            if len(ends) > MOST_SCANS:
+                raise ValueError(f"it has more than {MOST_SCANS} scans")
             owed -= _settled_by(header, progressive)
             if not owed:
                 return _Scans(ends, finished=True, single=len(ends) == 1 and not progressive)

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from PIL import Image
 
-Edges = tuple[float, float, float, float]
-
 _Turn = Image.Transpose
 
 
@@ -29,19 +27,6 @@ class Orientation(NamedTuple):
 
     def to_upright(self, image: Image.Image) -> Image.Image:
         return image if self.turn is None else image.transpose(self.turn)
-
-    def to_stored(self, image: Image.Image) -> Image.Image:
-        # Each is its own inverse, apart from the two quarter turns.
-        return self.from_tag({6: 8, 8: 6}.get(self.tag, self.tag)).to_upright(image)
-
-    def stored_edges(self, edges: Edges, upright_size: tuple[int, int]) -> Edges:
-        """Where a rectangle of the upright photo lies among the stored pixels."""
-        (left, top, right, bottom), (width, height) = edges, upright_size
-        if self.tag in (2, 3, 6, 7):
-            left, right = max(width - right, 0), width - left
-        if self.tag in (3, 4, 7, 8):
-            top, bottom = max(height - bottom, 0), height - top
-        return (top, left, bottom, right) if self.tag >= 5 else (left, top, right, bottom)
 
 
 UPRIGHT = Orientation(1, None)

@@ -86,10 +86,6 @@ class Photo:
         """Width and height, upright."""
         return self._image.size
 
-    def shrunken(self) -> Pixels:
-        """The whole photo with a short side of at least `SHRUNKEN_SIDE`, unless it is smaller."""
-        return self._shrunken_pixels
-
     def view(self, preprocessing: Preprocessing) -> Pixels:
         """What the encoder sees: S×S×3, with transparency ignored. It must not be changed."""
         if preprocessing not in self._views:
@@ -105,8 +101,7 @@ class Photo:
         _paint(self._image, disc, placement)
         self._discs.append((disc, placement))
         self._views.clear()
-        for stale in ("_shrunken", "_shrunken_pixels"):
-            vars(self).pop(stale, None)
+        vars(self).pop("_shrunken", None)
 
     def to_image(self) -> Image.Image:
         """An RGB or RGBA copy, whose only metadata is its colour profile, if it has one."""
@@ -168,10 +163,6 @@ class Photo:
     def _shrunken(self) -> Image.Image:
         """The one pass over a large photo's pixels that all views and searches share."""
         return self._colours.reduce(self._factor) if self._factor > 1 else self._colours
-
-    @cached_property
-    def _shrunken_pixels(self) -> Pixels:
-        return np.asarray(self._shrunken)
 
 
 def _paint(image: Image.Image, disc: Floats, placement: Placement) -> None:

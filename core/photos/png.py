@@ -15,6 +15,7 @@ MOST_METADATA = 16 * 2**20
 
 _SIGNATURE_LENGTH = 8
 _FRAME_LENGTH = 12  # a chunk's length, kind and checksum
+_BEST_RATIO = 1032  # of Deflate
 _METADATA = (b"tEXt", b"zTXt", b"iTXt", b"iCCP")
 
 
@@ -30,15 +31,15 @@ def chunks(content: bytes) -> Iterator[tuple[bytes, int, int]]:
 
 def decode(content: bytes, load: Callable[[bytes], Image.Image]) -> Image.Image:
     pieces, copied, profile = [], 0, b""
-    allowance = _Allowance()
+    for_text, for_profile = _Allowance(), _Allowance()
     for kind, start, end in chunks(content):
         if kind in _METADATA:
             pieces.append(content[copied : start - 8])
             copied = end + 4
             if kind == b"iCCP":  # text before it must not cost the photo its colours
-                profile = profile or _Allowance().inflate(_after_name(content[start:end])[1:])
+                profile = profile or for_profile.inflate(_after_name(content[start:end])[1:])
             else:
-                pieces.append(_plain_text(kind, content[start:end], allowance))
+                pieces.append(_plain_text(kind, content[start:end], for_text))
     image = load(b"".join([*pieces, content[copied:]]))
     if profile:
         image.info["icc_profile"] = profile
@@ -59,6 +60,7 @@ class _Allowance:
         try:
             return self.take(zlib.decompressobj().decompress(data, max(self._left, 0) + 1))
         except zlib.error:
+            self._left -= _BEST_RATIO * len(data)  # or damaged chunks could inflate without end
             return b""
 
 

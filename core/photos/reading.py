@@ -12,6 +12,8 @@ from briarpatch.photos import heif, jpeg, png
 
 MIN_SIDE = 32
 MAX_PIXELS = 250_000_000
+# Past this, Pillow's readers for these formats refuse some files and take others.
+_LOWER_LIMITS = dict.fromkeys(("GIF", "TIFF", "WEBP"), 178_000_000)
 
 DECODING_ERRORS = (
     *(OSError, SyntaxError, ValueError, EOFError, RuntimeError),
@@ -56,24 +58,22 @@ def read_image(content: bytes, format: str, name: str) -> Image.Image:
 def _load(content: bytes, format: str, name: str) -> Image.Image:
     module, reader = _READERS[format]
     image: ImageFile.ImageFile = getattr(import_module(module), reader)(io.BytesIO(content))
-    check_size(image.size, name)
+    check_size(image.size, name, _LOWER_LIMITS.get(format, MAX_PIXELS))
     if refusal := _why_not_one_still(image, content):
         raise PhotoError(f"{name}: {refusal}")
-    image.decodermaxblock = len(content)  # one call of the codec, without the GIL
     image.load()
     return image
 
 
-def check_size(size: tuple[int, int], name: str) -> None:
+def check_size(size: tuple[int, int], name: str, most: int = MAX_PIXELS) -> None:
     width, height = size
     if min(size) < MIN_SIDE:
         raise PhotoError(
             f"{name}: is too small at {width}×{height}: each side needs {MIN_SIDE} pixels"
         )
-    if width * height > MAX_PIXELS:
+    if width * height > most:
         raise PhotoError(
-            f"{name}: is too large at {width}×{height}: "
-            f"the limit is {MAX_PIXELS // 10**6} megapixels"
+            f"{name}: is too large at {width}×{height}: the limit is {most // 10**6} megapixels"
         )
 
 

@@ -14,6 +14,9 @@ from briarpatch.photos.metadata import Text
 
 JPEG_GROWTH = 1.2
 _LONGEST_JPEG_SEGMENT = 65_500
+_SMALL_JPEG = 100_000
+_PROGRESSIVE_AT_BEST = 0.9
+"""The length of a progressive file, as a share of a tuned sequential one."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,17 @@ def write_image(
     options = compression | _metadata_options(format, display, text)
     if format != "JPEG":
         return _save(image, format, options)
-    # Tuning the entropy coding leaves the pixels alone but triples the time, so it comes second.
-    attempts = []
-    for effort in ({}, {"optimize": True}, {"progressive": True}):
-        attempts.append(_save(image, format, options | effort))
-        if source_length is None or len(attempts[-1]) <= JPEG_GROWTH * source_length:
-            break
-    return min(attempts, key=len)
+    if source_length is None:
+        return _save(image, format, options)
+    # Tuning the entropy coding leaves the pixels alone but takes time, so it comes second. A small
+    # photo is the exception, since its disc nearly always makes it outgrow its source.
+    longest = JPEG_GROWTH * source_length
+    if source_length > _SMALL_JPEG and len(plain := _save(image, format, options)) <= longest:
+        return plain
+    tuned = _save(image, format, options | {"optimize": True})
+    if longest < len(tuned) <= longest / _PROGRESSIVE_AT_BEST:
+        return min(tuned, _save(image, format, options | {"progressive": True}), key=len)
+    return tuned
 
 
 def _save(image: Image.Image, format: str, options: Options) -> bytes:

@@ -1,105 +1,85 @@
 """Protect the frames of a camera or a video."""
 
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from briarpatch.arrays import Floats, Pixels
-from briarpatch.disc.geometry import Box, Placement
-from briarpatch.disc.painting import paint_disc
-from briarpatch.errors import BriarPatchError, PhotoError
-from briarpatch.patch import Patch
+from briarpatch.arguments import checked_choice
+from briarpatch.arrays import Pixels
+from briarpatch.disc.geometry import Placement
+from briarpatch.options import REQUIRED, option, takes_options
+from briarpatch.patch import load_patches
 from briarpatch.patch.backends import Backend
-from briarpatch.photos.preprocessing import Preprocessing
-from briarpatch.protecting.placing import choose_placement
-from briarpatch.protecting.protector import Protector, Settled
+from briarpatch.protecting.kit import Kit
+from briarpatch.protecting.options import PlacingOptions
+from briarpatch.protecting.protector import Settled
+from briarpatch.protecting.raw_frames import NAME, Colours, Order, RawFrame, Tools, check_shape
 
 __all__ = ["FrameProtector"]
 
 
-@dataclass(frozen=True)
-class _Frame:
-    image: Image.Image
-    pixels: Pixels
-    """The same picture, where the disc goes."""
-    name = "the frame"
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.image.size
-
-    def view(self, preprocessing: Preprocessing) -> Pixels:
-        return np.asarray(preprocessing.view(self.image))
-
-    def paint(self, disc: Floats, placement: Placement) -> None:
-        paint_disc(self.pixels, disc, placement)
+class FrameOptions(PlacingOptions):
+    order: Order = option(REQUIRED)
+    colours: Colours = option("bt601")
+    backend: Backend = option("onnxruntime")
 
 
 class FrameProtector:
-    """Paints each frame's own disc at one steady placement. Use one for each stream.
+    """Paints each frame's own discs at steady places. Use one for each stream.
 
     A carrier's random numbers hold for the stream too, so that averaging frames cannot cancel them.
-    `order` is that of the frames' channels, "bgr" from OpenCV. It has no default, because the wrong
-    one gives a disc that looks plausible and was made for other scores.
     """
 
-    def __init__(
-        self,
-        *,
-        order: Literal["rgb", "bgr"],
-        patch: str | os.PathLike[str] | None = None,
-        seed: int | None = None,
-        keep_clear: Iterable[Sequence[float]] = (),
-        backend: Backend = "onnxruntime",
-    ) -> None:
-        if order not in ("rgb", "bgr"):
-            raise BriarPatchError(f'order must be "rgb" or "bgr", not {order!r}')
-        self.placement: Placement | None = None
-        """Where the disc goes, once a frame has been seen."""
-        self._order, self._keep_clear = order, [Box(*box) for box in keep_clear]
-        self._seed, self._placing_seed = seed, np.random.SeedSequence(seed)
-        self._protector = Protector(Patch.load(patch), backend=backend)
-        # Drawn with the first frame, so that streams with the same seed do not share them.
-        self._noise: Floats | None = None
-        self._image = Image.new("RGB", (0, 0))
-        self._copy: Pixels = np.empty((0, 0, 3), np.uint8)
-
-    def protect(self, frame: Pixels, *, in_place: bool = False) -> Pixels:
-        """An H×W×3 uint8 frame with its disc, in a buffer that the next call overwrites.
-
-        With `in_place`, `frame` itself is painted and returned.
+    @takes_options
+    def __init__(self, *, options: FrameOptions) -> None:
+        """`order` is the frames' layout, "bgr" from OpenCV. It has no default, because the wrong
+        one gives a disc that looks plausible and was made for other scores.
         """
-        _check(frame)
-        if self.placement is None or frame.shape != self._copy.shape:
-            self.placement = self._fit(width=frame.shape[1], height=frame.shape[0])
-        if not (in_place and frame.flags.c_contiguous):
-            np.copyto(self._copy, frame)
-        packed = frame if frame.flags.c_contiguous else self._copy
-        self._image.frombytes(packed.data, "raw", self._order.upper())
-        result = frame if in_place else self._copy
-        canvas = _Frame(self._image, result if self._order == "rgb" else result[..., ::-1])
-        settled = Settled(self.placement, noise=self._noise)
-        disc = self._protector.protect(canvas, seed=self._seed, second_disc=True, settled=settled)
-        self._noise = disc.noise
-        return result
+        patches = load_patches(options.patch, options.view, weak_patch=options.weak_patch)
+        self.placements: list[Placement] = []
+        """Where the discs go on the upright frame, once one has been seen."""
+        self._options, self._kit = options, Kit(patches, backend=options.backend)
+        self._tools = Tools(options.order, options.colours)
+        self._placing_seed, self._size = np.random.SeedSequence(options.seed), (0, 0)
+        # Drawn with the first frame, so that streams with the same seed do not share them.
+        self._noises: list[Any] = [None] * len(patches)
+        self._copy: Pixels = np.empty(0, np.uint8)
 
-    def _fit(self, width: int, height: int) -> Placement:
-        """The same draws serve every size, so the disc stays in its part of the picture."""
-        region = self._protector.patch.card.preprocessing.region(width, height)
-        rng = np.random.default_rng(self._placing_seed)
-        positions = self._protector.patch.card.positions
-        placement = choose_placement(_Frame.name, positions, region, rng, self._keep_clear)
-        self._image = Image.new("RGB", (width, height))
-        self._copy = np.empty((height, width, 3), np.uint8)
-        return placement
+    @property
+    def placement(self) -> Placement | None:
+        """Of the first disc."""
+        return next(iter(self.placements), None)
 
+    def protect(self, frame: Pixels, *, in_place: bool = False, rotation: int = 0) -> Pixels:
+        """A uint8 frame, shaped as in OpenCV, with its discs. The next call overwrites the result.
 
-def _check(frame: object) -> None:
-    if not isinstance(frame, np.ndarray):
-        raise PhotoError(f"the frame: must be a NumPy array, not {type(frame).__name__}")
-    if frame.dtype != np.uint8 or frame.shape[2:] != (3,) or not frame.size:
-        raise PhotoError(f"the frame: must be H×W×3 uint8, not {frame.shape} {frame.dtype}")
+        With `in_place`, `frame` itself is painted and returned. `rotation` is the clockwise turn
+        that makes the frame upright. The discs work only once it has been turned so.
+        """
+        check_shape(frame, self._options.order, writable=in_place)
+        pixels = frame if in_place and frame.flags.c_contiguous else self._copied(frame)
+        canvas = RawFrame(
+            pixels, checked_choice("rotation", rotation, (0, 90, 180, 270)), self._tools
+        )
+        if canvas.size != self._size:
+            # The same draws serve every size, so a disc stays in its part of the picture.
+            rng, clear = np.random.default_rng(self._placing_seed), self._options.keep_clear
+            self.placements = self._kit.place(NAME, canvas.size, rng, keep_clear=clear)
+            self._size = canvas.size
+        settled = [
+            Settled(at, None, noise)
+            for at, noise in zip(self.placements, self._noises, strict=True)
+        ]
+        discs = self._kit.protect(
+            canvas, seed=self._options.seed, second_disc=True, settled=settled
+        )
+        self._noises = [disc.noise for disc in discs]
+        if in_place and pixels is not frame:
+            np.copyto(frame, pixels)
+        return frame if in_place else pixels
+
+    def _copied(self, frame: Pixels) -> Pixels:
+        if self._copy.shape != frame.shape:
+            self._copy = np.empty(frame.shape, np.uint8)
+        np.copyto(self._copy, frame)
+        return self._copy

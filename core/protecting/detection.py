@@ -14,7 +14,7 @@ import numpy as np
 
 from briarpatch.arrays import Floats, Pixels
 from briarpatch.disc.geometry import Box, Placement
-from briarpatch.disc.positions import Positions
+from briarpatch.disc.positions import CORNERS, Positions
 
 COARSE_RADIUS, FINE_RADIUS = 10, 16
 INNER = 0.75
@@ -84,6 +84,33 @@ class Detector:
         """`region` is where `view` lies on its photo, and the answer is in the photo's pixels."""
         sighting = self.best(view, region)
         return sighting if sighting and sighting.match >= self._found else None
+
+    def find_in_a_corner(self, view: Pixels, region: Box) -> Match | None:
+        """A disc that lies exactly where it was painted. This is quicker and surer than `find`."""
+        scale = self._fine
+        side = round(scale.radius / self._positions.radius(Box(0, 0, 1, 1)))
+        detail = scale.detail(view.astype(np.float32), side, side)
+        corners = self._positions.placements(CORNERS, Box(0, 0, side, side))
+        spots = np.stack([scale.spot(detail, corner, mirrored=False) for corner in corners])
+        explained = np.square(np.einsum("ni,ik->nk", spots, self._upright)).sum(1)
+        matches = np.sqrt(explained / _energy(spots))
+        best = int(matches.argmax())
+        if matches[best] < self._found:
+            return None
+        return Match(self._positions.placements(CORNERS, region)[best], float(matches[best]))
+
+    def find_turned(self, view: Pixels, region: Box) -> Placement | None:
+        """A disc that lies on its side or upside down."""
+        for turns in 1, 2, 3:
+            if match := self.find(np.ascontiguousarray(np.rot90(view, turns)), Box(0, 0, 1, 1)):
+                x, y, radius = match.placement[:3]
+                for _ in range(turns):
+                    x, y = 1 - y, x
+                centre = region.x + x * region.width, region.y + y * region.height
+                return Placement(
+                    *centre, radius * region.height, turns * math.pi / 2, region.aspect
+                )
+        return None
 
     def best(self, view: Pixels, region: Box) -> Match | None:
         side = len(view)

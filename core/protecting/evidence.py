@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from briarpatch.patch import Patch
-from briarpatch.patch.card import Card, auc_keys
+from briarpatch.patch.card import auc_keys
+from briarpatch.patch.published import measured
 
 
 def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) -> list[str]:
@@ -32,14 +33,18 @@ def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) 
     return lines
 
 
+def notice(patch: Patch) -> str:
+    """What everybody who uses this patch must be told."""
+    return "\n".join(plain_words([patch]))
+
+
 def _listed(names: list[str]) -> str:
     *others, last = dict.fromkeys(names)
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def what_was_measured(card: Card) -> str:
-    """From the photos that training held back."""
-    figures = card.validation
+def what_was_measured(patch: Patch) -> str:
+    card, figures = patch.card, measured(patch).figures
     if not {"photos", "clean_auc", "patched_auc"} <= figures.keys():
         return "This patch holds no measurement of what it hides. Run briarpatch audit to get one."
     guesses = [
@@ -55,7 +60,7 @@ def what_was_measured(card: Card) -> str:
         and (patched := figures.get(f"patched_ap:{task}")) is not None
     ]
     return (
-        f"Measured on {figures['photos']:,.0f} held-out photos: a vendor who fits a linear model "
-        f"to the {card.output} of {card.encoder} guesses "
+        f"Measured on {measured(patch).on}: a vendor who fits a linear model "
+        f"to the {card.output} of {card.model_name} guesses "
         f"{', and '.join(guesses)} (0.50 is chance){''.join(tasks)}."
     )

@@ -14,7 +14,7 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Graph
 from briarpatch.patch.backends.onnx_runtime import Session
 from briarpatch.photos.preprocessing import Preprocessing
-from briarpatch.protecting.protector import Canvas
+from briarpatch.protecting.canvas import Canvas
 
 COVERS_A_BOX = "partly covered on a face or box, since no trained position was free"
 """A note, in words that follow a count of photos."""
@@ -35,10 +35,6 @@ SAME_FACE = 0.3
 _FIXED_INPUT = b"\n\x02\x08\x03" + b"\n\x03\x08\x80\x05" * 2
 _FREE_INPUT = b"\n\x02\x08\x03" + b"\n\x03\x12\x01h" + b"\n\x03\x12\x01w"
 _OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "bbox") for stride in STRIDES]
-
-
-def require_detector() -> None:
-    _network()
 
 
 def find_faces(photo: Canvas) -> list[Box]:

@@ -1,34 +1,39 @@
 """Whether a carrier's disc still holds, from the pixels alone.
 
 It holds while it lies on the encoder's grid as it was trained to, and enough of its fine pattern
-is left. benchmarks/hold.py calibrates the limits below against the real encoders.
+is left. benchmarks/hold.py calibrates the limits below against the real encoder.
 """
 
 import math
-from itertools import product
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from briarpatch.arrays import Floats, Pixels
 from briarpatch.disc.geometry import Box, Placement
 from briarpatch.disc.painting import paint_disc
+from briarpatch.disc.positions import CORNERS
 from briarpatch.patch import Card
 from briarpatch.protecting.sighting import Cause
 
 RIM = 3
 """Pixels of the view at the disc's edge, in which the photo shows through the filters."""
-SLACK = 0.3
-"""Pixels of the view that a disc may lie beyond its tolerance, along either axis."""
-LEAST_LIKENESS, LEAST_STRENGTH = 0.4, 0.2
-MOST_TURN = 0.01
+MOST_SHIFT, MOST_GROWTH, MOST_TURN = 0.22, 0.4, 0.2
+"""In pixels of the view. The disc's own tolerance is kept for the owner's loader."""
+LEAST_LIKENESS = 0.5
+LEAST_STRENGTH = {0.875: 0.4, 1.5: 0.55}
+"""By the photo's pixels for each of the view's: a small photo's disc is fainter from the start."""
+PHOTO_SCALE = 3
 FAR = 2.0
 """Pixels of the view, past which the finder's rough answer is enough."""
 
 
 class Fit(NamedTuple):
-    """How a window of the view compares with the mean disc. Lengths are in pixels of the view."""
+    """How a window of the view compares with a known disc. Lengths are in pixels of the view."""
 
     right: float
     down: float
@@ -43,53 +48,52 @@ class Fit(NamedTuple):
 
 
 class HoldTest:
-    def __init__(self, card: Card, mean_disc: Floats) -> None:
+    def __init__(self, card: Card, discs: Sequence[Floats]) -> None:
+        """The pattern changes with the scores that it carries, so `discs` should span those."""
         self._card, side = card, card.preprocessing.size
-        corners = np.array([[*corner, 0.5] for corner in product((0, 1), repeat=2)], np.float32)
-        self._corners = card.positions.placements(corners, Box(0, 0, side, side))
-        self._patterns = [_Pattern(mean_disc, corner, side) for corner in self._corners]
+        self._corners = card.positions.placements(CORNERS, Box(0, 0, side, side))
+        self._patterns = cache(lambda corner: [_Pattern(disc, corner, side) for disc in discs])
 
-    def judge(
-        self, view: Pixels, size: tuple[int, int], found: Placement
-    ) -> tuple[Placement, Cause | None]:
-        """For a disc that was `found` on a photo of `size`: where it is, and what ails it."""
+    def judge(self, view: Pixels, size: tuple[int, int], found: Placement) -> Cause | None:
+        """What ails a disc that was `found` on a photo of `size`."""
         card, region = self._card, self._card.region(*size)
-        scale = np.array(region[2:]) / card.preprocessing.size
-        centre = (np.array(found[:2]) - region[:2]) / scale
-        distances = [math.dist(centre, corner[:2]) for corner in self._corners]
-        nearest = int(np.argmin(distances))
-        fit = self._patterns[nearest].fit(view)
         if min(size) < card.least_side:
-            return found, "too small"
-        if distances[nearest] > FAR or not self._is_on_the_grid(fit, self._corners[nearest], size):
-            return found, "cropped"
-        if abs(fit.turn) > MOST_TURN * self._corners[nearest].radius:
-            return found, "turned"
-        if fit.likeness < LEAST_LIKENESS or fit.strength < LEAST_STRENGTH:
-            return found, "degraded"
-        return found, None
-
-    def _is_on_the_grid(self, fit: Fit, corner: Placement, size: tuple[int, int]) -> bool:
-        return max(map(abs, fit[:4])) <= SLACK
+            return "too small"
+        centre = (np.array(found[:2]) - region[:2]) / region[2:] * card.preprocessing.size
+        distances = [math.dist(centre, corner[:2]) for corner in self._corners]
+        if min(distances) > FAR:
+            return "cropped"
+        patterns = self._patterns(self._corners[int(np.argmin(distances))])
+        fit = max((pattern.fit(view) for pattern in patterns), key=lambda each: each.likeness)
+        if abs(fit.turn) > MOST_TURN:
+            return "turned"
+        most_shift = min(MOST_SHIFT, card.tolerance or MOST_SHIFT)
+        if math.hypot(*fit[:2]) > most_shift or max(map(abs, fit[2:4])) > MOST_GROWTH:
+            return "cropped"
+        scale = min(size) / card.preprocessing.resize
+        faintest = np.interp(scale, [*LEAST_STRENGTH], [*LEAST_STRENGTH.values()])
+        return None if fit.likeness >= LEAST_LIKENESS and fit.strength >= faintest else "degraded"
 
 
 class _Pattern:
-    """The mean disc as it shows in one corner of the view."""
+    """A disc as it shows in one corner of the view."""
 
-    def __init__(self, mean_disc: Floats, corner: Placement, side: int) -> None:
+    def __init__(self, disc: Floats, corner: Placement, side: int) -> None:
         left, top, right, bottom = np.rint(corner.bounds.edges).astype(int)
         self._window = np.s_[top:bottom, left:right]
-        view = np.full((side, side, 3), 128, np.uint8)
-        paint_disc(view, mean_disc, corner)
-        picture = view[self._window].astype(np.float32)
-        down, across = np.mgrid[top:bottom, left:right][..., None] + 0.5
-        x, y = (across - corner.x) / corner.radius, (down - corner.y) / corner.radius
-        self._inside = np.hypot(x, y)[..., 0] < 1 - RIM / corner.radius
+        photo = np.full((PHOTO_SCALE * side, PHOTO_SCALE * side, 3), 128, np.uint8)
+        across, down, radius = (PHOTO_SCALE * length for length in corner[:3])
+        paint_disc(photo, disc, Placement(across, down, radius, 0))
+        view = Image.fromarray(photo).resize((side, side), Image.Resampling.BICUBIC)
+        picture = np.asarray(view, np.float32)[self._window]
+        rows, columns = np.mgrid[top:bottom, left:right][..., None] + 0.5
+        x, y = (columns - corner.x) / corner.radius, (rows - corner.y) / corner.radius
+        self._inside = np.asarray(np.hypot(x, y))[..., 0] < 1 - RIM / corner.radius
         shapes, self._fine = self._bands(picture)
-        dy, dx = np.gradient(_shapes(picture), axis=(0, 1))
+        dy, dx = np.array(np.gradient(_shapes(picture), axis=(0, 1)))
         moves = [-dx, -dy, -x * dx, -y * dy, y * dx - x * dy]
-        columns = [shapes, *(move[self._inside].ravel() for move in moves)]
-        self._solver = np.linalg.pinv(np.stack(columns, 1)).astype(np.float32)
+        changes = [shapes, *(move[self._inside].ravel() for move in moves)]
+        self._solver = np.linalg.pinv(np.stack(changes, 1)).astype(np.float32)
 
     def fit(self, view: Pixels) -> Fit:
         shapes, fine = self._bands(view[self._window].astype(np.float32))

@@ -1,7 +1,8 @@
 """One photo's scores without and with the disc, and what the encoder guesses from them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -62,18 +63,19 @@ class Finding:
         """Where the first disc is, if all of them hold."""
         return self.sightings[0].placement if self.holds else None
 
+    def to_dict(self) -> dict[str, Any]:
+        sightings = [each.to_dict() for each in self.sightings]
+        return asdict(self) | {"sightings": sightings, "disc": self.disc and self.disc._asdict()}
+
 
 def inspect(
     kit: Kit, photo: Photo, seed: int | None, *, any_of: bool = False
 ) -> tuple[Finding, list[Image.Image]]:
     """The finding, and the picture behind each of its readings. May paint on `photo`."""
-    if isinstance(kit, Protector):  # TEMPORARY: until every caller has moved to Kit
-        kit = Kit.of([kit])
     sightings, pictures = kit.find(photo, any_of=any_of), [photo.to_image()]
     kit = kit.only(each.patch for each in sightings)
     warnings = tuple(str(each) for each in sightings if each.cause)
-    protector = next((each for each in kit.protectors if each.patch.card.has_encoder_at_hand), None)
-    if protector is None:
+    if (protector := reader_in(kit)) is None:
         return Finding(sightings, warnings=warnings), pictures
     now = read(protector, photo)
     warnings += (MEANS_LITTLE,) * now.unfamiliar
@@ -88,9 +90,9 @@ def inspect(
     return replace(finding, with_disc=read(protector, written)), [*pictures, written.to_image()]
 
 
-def find_disc(protector: Protector, photo: Photo) -> Placement | None:  # TEMPORARY
-    sighting = protector.find(photo)
-    return sighting.placement if sighting.holds else None
+def reader_in(kit: Kit) -> Protector | None:
+    """The first whose encoder can be run without a further download."""
+    return next((each for each in kit.protectors if each.patch.card.has_encoder_at_hand), None)
 
 
 def is_example(name: str) -> bool:

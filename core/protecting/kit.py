@@ -147,8 +147,8 @@ class Kit:
         return holding or tuple(each for each in sightings if each.cause) or sightings[:1]
 
     def _refuse_a_second_disc(self, canvas: Canvas) -> None:
-        for sighting in self.find(canvas):
-            if sighting.holds:
+        for each in self.protectors:
+            if (sighting := each.find(canvas, lost_too=False)).holds:
                 raise PhotoError(
                     f"{canvas.name}: already has a disc of {sighting.patch}. Protect the original, "
                     "or pass `second_disc=True` to add another."

@@ -19,13 +19,14 @@ from briarpatch.files import same_file, write_atomically
 from briarpatch.options import option, takes_options
 from briarpatch.options.shared import SeveralPatchesOptions
 from briarpatch.patch import SHIPPED, PatchSource, find_patch, load_patches
+from briarpatch.patch.file import DEFAULT
 from briarpatch.photos import Photo
 from briarpatch.photos.formats import SUFFIXES, WRITABLE
 from briarpatch.protecting.faces import COVERS_A_BOX, find_faces
 from briarpatch.protecting.inspection import Finding, inspect
 from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.options import DiscOptions
-from briarpatch.protecting.protector import Disc, Protector
+from briarpatch.protecting.protector import Disc
 
 __all__ = ["Painted", "check", "protect"]
 
@@ -129,12 +130,8 @@ def check(photo: PhotoSource, *, options: PhotoCheckOptions) -> Finding:
 
 def shared_kit(sources: Sequence[PatchSource] | None = None, view: str | None = None) -> Kit:
     """Loaded once in each process, and again if a file changes. Weak patches are taken."""
-    paths = tuple(find_patch(source).absolute() for source in sources or [None])
+    paths = tuple(find_patch(source).absolute() for source in sources or [DEFAULT])
     return _load(paths, view, tuple(path.exists() and path.stat().st_mtime_ns for path in paths))
-
-
-def shared_protector(patch: PatchSource | None) -> Protector:
-    return shared_kit([patch] if patch else None).protectors[0]
 
 
 @lru_cache(maxsize=4)

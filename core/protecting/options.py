@@ -9,7 +9,7 @@ from briarpatch.options.shared import SeveralPatchesOptions
 _GROUP = "the disc"
 
 
-class DiscOptions(SeveralPatchesOptions):
+class PlacingOptions(SeveralPatchesOptions):
     seed: int | None = option(
         None, "give the same bytes on every run", metavar="N", high=MOST_SEED, group=_GROUP
     )
@@ -20,8 +20,13 @@ class DiscOptions(SeveralPatchesOptions):
         check=checked_box,
         group=_GROUP,
     )
-    avoid_faces: bool = option(True, "keep the disc off faces, as far as it can be", group=_GROUP)
-    second_disc: bool = option(False, "paint even on a photo whose disc holds", group=_GROUP)
     weak_patch: bool = option(
         False, "use a patch that was measured to hide almost nothing", group=_GROUP
     )
+
+
+class DiscOptions(PlacingOptions):
+    avoid_faces: bool = option(
+        True, "keep the disc off faces (the default), or save the time of that", group=_GROUP
+    )
+    second_disc: bool = option(False, "paint even on a photo whose disc holds", group=_GROUP)

@@ -1,7 +1,7 @@
 """Choose trained positions on a photo, for one disc or several."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from briarpatch.disc.geometry import SOFT_EDGE, Box, Placement
 from briarpatch.disc.positions import DRAW_SIZE, Positions
 from briarpatch.errors import PhotoError
 
+QUARTERS = 4
 DRAWS_TO_TRY = 4096
 ROOM = 0.25
 """How much of a box's size the disc stays away from it, if it can: ears and hair lie there."""
@@ -60,25 +61,15 @@ def choose_placements(
             f"{name}: no position is left for the disc: "
             "each one that the patch was trained for touches a keep-clear box"
         )
-    choices = list(_side_by_side(options))
-    if not choices:
-        clear = ", clear of the others and of the keep-clear boxes" if keep_clear else ""
-        raise PhotoError(
-            f"{name}: has no room for {len(sites)} discs: each needs a corner of its own{clear}"
-        )
-    best = min(choices, key=lambda choice: np.sum([each.costs for each in choice], 0).tolist())
-    return [each.placement for each in best]
-
-
-def choose_placement(
-    name: str,
-    positions: Positions,
-    region: Box,
-    rng: np.random.Generator,
-    keep_clear: Sequence[Box] = (),
-    avoid: Sequence[Box] = (),
-) -> Placement:
-    return choose_placements(name, [Site(positions, region)], rng, keep_clear, avoid)[0]
+    if len(sites) <= QUARTERS:
+        for choice in sorted(filter(_in_different_quarters, product(*options)), key=_total_costs):
+            placements = [each.placement for each in choice]
+            if not any(one.overlaps(other) for one, other in combinations(placements, 2)):
+                return placements
+    clear = ", clear of the others and of the keep-clear boxes" if keep_clear else ""
+    raise PhotoError(
+        f"{name}: has no room for {len(sites)} discs: each needs a corner of its own{clear}"
+    )
 
 
 def _best_of_each_quarter(
@@ -109,17 +100,12 @@ def _best_of_each_quarter(
     return [_Candidate(quarters[i], Placement(*discs[i].tolist()), costs[i]) for i in order[firsts]]
 
 
-def _side_by_side(options: Sequence[list[_Candidate]]) -> Iterator[tuple[_Candidate, ...]]:
-    """Every way to take one of each list, such that no two share a quarter or touch."""
-    if not options:
-        yield ()
-        return
-    for others, last in product(_side_by_side(options[:-1]), options[-1]):
-        if not any(
-            each.quarter == last.quarter or each.placement.overlaps(last.placement)
-            for each in others
-        ):
-            yield (*others, last)
+def _in_different_quarters(choice: Sequence[_Candidate]) -> bool:
+    return len({each.quarter for each in choice}) == len(choice)
+
+
+def _total_costs(choice: Sequence[_Candidate]) -> list[float]:
+    return list(map(sum, zip(*(each.costs for each in choice), strict=True)))
 
 
 def largest_share(placement: Placement, boxes: Sequence[Box]) -> float:

@@ -18,10 +18,12 @@ from briarpatch.protecting.canvas import Canvas
 from briarpatch.protecting.detection import Detector
 from briarpatch.protecting.feeding import Feeder, open_graph
 from briarpatch.protecting.hold import HoldTest
-from briarpatch.protecting.placing import Point, choose_placement
+from briarpatch.protecting.placing import Point, Site, choose_placements
 from briarpatch.protecting.sighting import Sighting
 
-SAMPLE_DISCS = 64
+TYPICAL_SCORES = np.linspace(-7, 5, 9, dtype=np.float32)
+"""Logits, from a sure no to a sure yes."""
+NOISE_PAIRS = 4
 
 
 @dataclass(frozen=True)
@@ -88,28 +90,17 @@ class Protector:
         *,
         seed: int | None = None,
         settled: Settled = NOTHING_SETTLED,
-        keep_clear: Sequence[Box] = (),
         avoid: Sequence[Box] = (),
         aim: Point | None = None,
-        second_disc: bool = False,
     ) -> Disc:
         """Paint a disc whatever the photo is like, to measure it. Users' photos go to a `Kit`."""
-        if (
-            keep_clear or avoid or aim or not second_disc
-        ):  # TEMPORARY: until every caller has moved to Kit
-            from briarpatch.protecting.kit import Kit
-
-            kit = Kit.of([self])
-            options = {"keep_clear": keep_clear, "avoid": avoid, "aim": aim, "seed": seed}
-            return kit.protect(canvas, second_disc=second_disc, settled=[settled], **options)[0]
         # Made on demand, since most frames of a clip come with everything settled.
         view = cache(lambda: canvas.view(self.feeder.preprocessing))
         rng = cache(lambda: source_of_draws(view(), seed))
-        card = self.patch.card
-        region = card.region(*canvas.size)
+        site = Site(self.patch.card.positions, self.patch.card.region(*canvas.size))
         settled = replace(
             settled,
-            placement=settled.placement or choose_placement("", card.positions, region, rng()),
+            placement=settled.placement or choose_placements("", [site], rng(), (), avoid, aim)[0],
             scores=self.score(view()) if settled.scores is None else settled.scores,
             noise=self.draw_noise(rng()) if settled.noise is None else settled.noise,
         )
@@ -126,13 +117,20 @@ class Protector:
             canvas.paint(picture, placement)
         return Disc(placement, scores, noise, picture)
 
-    def find(self, canvas: Canvas) -> Sighting:
-        card, name = self.patch.card, self.patch.name
+    def find(self, canvas: Canvas, *, lost_too: bool = True) -> Sighting:
+        """A carrier that has left its place does nothing, so not every caller needs it found."""
+        card, name, detector = self.patch.card, self.patch.name, self.detector
         view, region = canvas.view(card.disc_preprocessing), card.region(*canvas.size)
-        match = self.detector.find(view, region)
-        if not (match and card.needs_the_grid):
+        if not card.needs_the_grid:
+            match = detector.find(view, region)
             return Sighting(name, match.placement if match else None)
-        return Sighting(name, *self._hold.judge(view, canvas.size, match.placement))
+        match = detector.find_in_a_corner(view, region)
+        if match := match or (detector.find(view, region) if lost_too else None):
+            cause = self._hold.judge(view, canvas.size, match.placement)
+            return Sighting(name, match.placement, cause)
+        if lost_too and (placement := detector.find_turned(view, region)):
+            return Sighting(name, placement, "turned")
+        return Sighting(name)
 
     def score(self, view: Pixels) -> Floats:
         """What the generator is fed, for a view of the card's `fed_preprocessing`."""
@@ -161,5 +159,10 @@ class Protector:
     @cached_property
     def _hold(self) -> HoldTest:
         card, rng = self.patch.card, np.random.default_rng(0)
-        scores = rng.standard_normal((SAMPLE_DISCS, len(card.fed_names)), np.float32)
-        return HoldTest(card, np.mean([self.generate(s, self.draw_noise(rng)) for s in scores], 0))
+        rows = rng.permuted(np.tile(TYPICAL_SCORES, (len(card.fed_names), 1)), axis=1).T
+        return HoldTest(card, [self._without_noise(scores, rng) for scores in rows])
+
+    def _without_noise(self, scores: Floats, rng: np.random.Generator) -> Floats:
+        noises = [self.draw_noise(rng) for _ in range(NOISE_PAIRS)]
+        discs = [self.generate(scores, sign * noise) for noise in noises for sign in (1, -1)]
+        return np.asarray(np.mean(discs, 0))

@@ -1,7 +1,8 @@
 """What looking for a patch's disc on a photo has shown."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from briarpatch.disc.geometry import Placement
@@ -48,3 +49,19 @@ class Sighting:
 def worst(sightings: Iterable[Sighting]) -> Sighting:
     """The one that speaks for a photo, which passes only if all of its discs hold."""
     return min(sightings, key=lambda each: ("none", "lost", "holds").index(each.state))
+
+
+@dataclass
+class Count:
+    """Over the photos of a shard or the frames of a clip."""
+
+    states: Counter[State] = field(default_factory=Counter)
+    sightings: tuple[Sighting, ...] = ()
+    """Of the first one whose disc does nothing, or else the first that has a disc."""
+
+    def add(self, sightings: tuple[Sighting, ...]) -> None:
+        state = worst(sightings).state
+        is_news = not self.states[state] and state != "none" and not self.states["lost"]
+        if is_news or not self.sightings:
+            self.sightings = sightings
+        self.states[state] += 1

@@ -23,9 +23,9 @@ def test_the_disc_lies_in_the_region_and_the_region_in_the_photo(
     left, top, right, bottom = region.edges
     assert 0 <= left < right <= width
     assert 0 <= top < bottom <= height
-    assert np.min([x - left, right - x, y - top, bottom - y] - radius) > -0.01
-    if not squash:
-        assert math.pi * radius[0] ** 2 / region.width / region.height == pytest.approx(area, 1e-2)
+    assert np.min([y - top, bottom - y] - radius) > -0.01
+    assert np.min([x - left, right - x] - radius * region.aspect) > -0.01
+    assert math.pi * (radius[0] / region.height) ** 2 == pytest.approx(area, 1e-2)
 
 
 def test_a_small_reach_uses_all_four_corners_and_never_the_centre():

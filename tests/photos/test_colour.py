@@ -84,22 +84,23 @@ def test_the_display_p3_profile_has_the_published_red():
     assert as_displayed(red).getpixel((0, 0)) == pytest.approx((255, 0, 0), abs=3)
 
 
-def test_a_wide_gamut_photo_keeps_its_values_and_shows_an_srgb_disc(
+def test_a_wide_gamut_photo_is_seen_and_painted_as_loaders_read_it(
     portrait, saved, brush, preprocessing
 ):
+    """They apply no colour profile."""
     profile = wide_gamut_profile(DISPLAY_P3)
     content = saved(portrait, "PNG", icc_profile=profile)
     written = brush.reopen(content)
     stored, shown = np.asarray(written, int), np.asarray(as_displayed(written), int)
     assert written.info["icc_profile"] == profile
     assert (stored == portrait)[brush.outside].all()
-    assert np.abs(shown[brush.inside] - brush.colour).max() <= 2
-    assert np.abs(stored[brush.inside] - brush.colour).max() > 10
-
-    view = Photo.decode(content, "photo").view(preprocessing).astype(int)
-    expected = preprocessing.view(as_displayed(Image.open(io.BytesIO(content))))
-    assert np.abs(view - expected).mean() < 0.6 < np.abs(view - preprocessing.view(portrait)).mean()
-    assert np.abs(np.asarray(brush.reopen(content, "bmp")) - shown).max() <= 1
+    assert np.abs(stored[brush.inside] - brush.colour).max() <= 1
+    assert (
+        Photo.decode(content, "photo").view(preprocessing) == preprocessing.view(portrait)
+    ).all()
+    converted = np.asarray(brush.reopen(content, "bmp"), int)
+    assert np.abs(converted - shown)[brush.outside].max() <= 1
+    assert np.abs(converted[brush.inside] - brush.colour).max() <= 1
 
 
 def test_an_avif_may_name_its_gamut_by_a_code(portrait, saved, brush):

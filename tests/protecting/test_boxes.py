@@ -118,9 +118,9 @@ def test_a_bad_file_is_named_with_its_cause(name, text, cause, tmp_path):
 
 
 def test_each_photo_of_a_batch_keeps_off_its_own_boxes(tmp_path):
-    halves = {"left.png": Box(0, 0, 100, 200), "right.png": Box(100, 0, 100, 200)}
+    halves = {"left.png": Box(0, 0, 150, 300), "right.png": Box(150, 0, 150, 300)}
     for name in *halves, "unlisted.png":
-        Image.new("RGB", (200, 200)).save(tmp_path / name)
+        Image.new("RGB", (300, 300)).save(tmp_path / name)
     rows = (",".join(map(str, [name, *box])) for name, box in halves.items())
     (tmp_path / "boxes.csv").write_text(HEADER + "\n".join(rows))
     photos = sorted(tmp_path.glob("*.png"))

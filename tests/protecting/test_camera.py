@@ -6,11 +6,13 @@ import cv2
 import numpy as np
 import pytest
 import tiny
+from frames import as_rgb, as_stored
 from PIL import Image, ImageOps
 
 import briarpatch
 from briarpatch import FrameProtector
-from briarpatch.photos import example_path
+from briarpatch.photos import Photo, example_path
+from briarpatch.protecting.one_photo import shared_kit
 
 
 @pytest.fixture
@@ -50,8 +52,21 @@ def test_a_carriers_random_numbers_hold_for_one_stream_only(tiny_carrier, frames
     assert briarpatch.check(last_of(0), patch=tiny_carrier).disc
 
 
+@pytest.mark.parametrize("order", ["nv21", "nv12", "i420", "rgba", "bgra"])
+def test_the_disc_holds_on_every_format_once_the_frame_is_upright(order):
+    photo = np.array(ImageOps.fit(Image.open(example_path()), (640, 480)))
+    protector = FrameProtector(order=order, seed=0)
+    for rotation in 0, 90, 180, 270:
+        frame = protector.protect(as_stored(photo, order, rotation), rotation=rotation)
+        assert (
+            shared_kit()
+            .find(Photo.from_image(Image.fromarray(as_rgb(frame, order, rotation))))[0]
+            .holds
+        )
+
+
 def test_bad_arguments_are_explained(tiny_patch, frames):
-    with pytest.raises(briarpatch.BriarPatchError, match="order must be"):
+    with pytest.raises(briarpatch.BriarPatchError, match="must be one of nv21"):
         FrameProtector(order="yuv")
     protector = FrameProtector(order="rgb", patch=tiny_patch, keep_clear=[(0, 0, 160, 120)])
     for frame, cause in (None, "NumPy"), (frames[0] / 255, "uint8"), (frames[0], "no position"):

@@ -75,7 +75,7 @@ def test_the_disc_keeps_off_faces_unless_told_not_to():
 
 
 def test_the_command_names_a_photo_with_no_free_position(tmp_path, capsys):
-    PORTRAIT.crop(FACE.edges).save(tmp_path / "close.jpg")
+    PORTRAIT.crop(FACE.edges).resize((270, 330)).save(tmp_path / "close.jpg")
     group((500, 500), [(0, 0, 0.4)])[0].save(tmp_path / "roomy.jpg")
     assert main(["protect", str(tmp_path), "-o", str(tmp_path / "out"), "--avoid-faces"]) == 0
     lines = [line for line in "".join(capsys.readouterr()).splitlines() if "partly cover" in line]

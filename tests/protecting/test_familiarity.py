@@ -22,5 +22,5 @@ def test_few_photos_of_the_same_kind_are_unfamiliar_and_all_of_another():
 
 def test_it_is_stored_without_changing_which_patch_this_is():
     patch = Patch.from_bytes(Patch.load().to_bytes(), "a copy")
-    assert patch.familiarity.weight.shape == (2, 512)
+    assert patch.familiarity.weight.shape == (2, 384)
     assert patch.digest == replace(patch, familiarity=None).digest

@@ -1,3 +1,4 @@
+import io
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,6 @@ import pytest
 from PIL import Image, ImageOps
 
 import briarpatch
-from briarpatch.patch import SHIPPED
 from briarpatch.photos import example_path
 
 PORTRAIT = Image.open(example_path()).convert("RGB")
@@ -22,9 +22,37 @@ def test_a_path_an_image_and_an_array_give_the_same_photo_and_are_left_alone():
     assert image.tobytes() == array.tobytes() == PIXELS.tobytes()
 
     rows, columns = np.nonzero((first.array != PIXELS).any(2))
-    x, y, radius, _ = first.placement
+    x, y, radius = first.placement[:3]
     assert np.hypot(columns + 0.5 - x, rows + 0.5 - y).max() < radius + 1
     assert len(rows) > 3 * radius**2
+
+
+def test_bytes_and_streams_go_in_and_come_out():
+    content, stream = example_path().read_bytes(), io.BytesIO()
+    file = briarpatch.protect(content, seed=1).to_bytes()
+    briarpatch.protect(io.BytesIO(content), seed=1).save(stream)
+    assert stream.getvalue() == file
+    assert briarpatch.check(io.BytesIO(file)).holds
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"photo": 7},
+        {"photo": io.StringIO()},
+        {"seed": -1},
+        {"seed": "1"},
+        {"patch": 3},
+        {"view": "crop"},
+        {"keep_clear": [(0, 0, float("nan"), 9)]},
+        {"keep_clear": (1, 2, 3)},
+        {"avoid_faces": "no"},
+        {"colour": "red"},
+    ],
+)
+def test_every_bad_argument_raises_the_librarys_error(arguments):
+    with pytest.raises(briarpatch.BriarPatchError):
+        briarpatch.protect(**{"photo": PIXELS} | arguments)
 
 
 def test_keep_clear_is_never_painted():
@@ -36,7 +64,7 @@ def test_keep_clear_is_never_painted():
         briarpatch.protect(PIXELS, keep_clear=[(0, 0, 512, 600)])
 
 
-@pytest.mark.parametrize("patch", SHIPPED)
+@pytest.mark.parametrize("patch", ["adaptive", "universal"])
 @pytest.mark.parametrize(
     "upload",
     [
@@ -57,7 +85,7 @@ def test_a_disc_is_found_after_an_upload_and_not_doubled(patch, upload, tmp_path
     assert briarpatch.protect(uploaded, patch=patch, second_disc=True).image != Image.open(uploaded)
 
 
-@pytest.mark.parametrize("patch", SHIPPED)
+@pytest.mark.parametrize("patch", ["carrier", "adaptive", "universal"])
 def test_check_foretells_the_file_that_protect_writes(patch, tmp_path):
     painted = briarpatch.protect(example_path(), patch=patch, seed=3)
     painted.save(tmp_path / "painted.jpg")

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from briarpatch import PhotoError
 from briarpatch.disc.geometry import Box, Placement
 from briarpatch.disc.positions import Positions
-from briarpatch.protecting.placing import SOFT_EDGE, choose_placement, largest_share
+from briarpatch.protecting.placing import SOFT_EDGE, Site, choose_placements, largest_share
 
 REGION = Box(0, 0, 200, 200)
 ANYWHERE, CORNERS = Positions(0.05), Positions(0.1, reach=0, turn=0)
 
 
 def place(positions, seed=0, **boxes):
-    return choose_placement("a.jpg", positions, REGION, np.random.default_rng(seed), **boxes)
+    rng = np.random.default_rng(seed)
+    return choose_placements("a.jpg", [Site(positions, REGION)], rng, **boxes)[0]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

@@ -3,11 +3,11 @@ import pytest
 import tiny
 
 import briarpatch
-from briarpatch.audit.observation import protected_copies
+from briarpatch.audit.copies import protected_copies
 from briarpatch.demo import trial
-from briarpatch.demo.choices import Choice
 from briarpatch.patch import Patch
 from briarpatch.photos import Photo
+from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.protector import Protector
 
 
@@ -19,26 +19,26 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("fixture", ["tiny_patch", "tiny_carrier"])
 def test_every_caller_takes_the_one_way_to_a_disc(fixture, request, path, tmp_path, monkeypatch):
-    patch, discs, protect = request.getfixturevalue(fixture), [], Protector.protect
+    patch, discs, protect = request.getfixturevalue(fixture), [], Protector.paint
 
     def recording(*arguments, **options):
         discs.append(protect(*arguments, **options))
         return discs[-1]
 
-    monkeypatch.setattr(Protector, "protect", recording)
-    choice = Choice.of(Patch.load(patch), str(patch))
+    monkeypatch.setattr(Protector, "paint", recording)
+    kit = Kit([Patch.load(patch)], threads=1)
     briarpatch.protect(path, patch=patch, seed=1).save(tmp_path / "one.png")
     briarpatch.protect_files(path, tmp_path / "out", patch=patch, seed=1)
     files = {
         (tmp_path / "one.png").read_bytes(),
         (tmp_path / "out" / "photo.png").read_bytes(),
-        next(protected_copies(choice.protector, path, [1])).content,
-        trial.paint(Photo.open(path), choice, 1).content,
+        next(protected_copies(kit.protectors[0], path, [1])).content,
+        trial.paint(Photo.open(path), kit, 1).content,
     }
     camera = briarpatch.FrameProtector(order="rgb", patch=patch, seed=1)
     camera.protect(np.array(Photo.open(path).to_image()))
     assert (len(files), len(discs)) == (1, 5)
-    np.testing.assert_allclose(discs[-1].picture, discs[0].picture, atol=1e-4)
+    np.testing.assert_allclose(discs[-1].scores, discs[0].scores, atol=0.2)
 
 
 def test_a_carriers_disc_is_found_whatever_its_random_numbers(tiny_carrier, path, tmp_path):
