@@ -1,10 +1,11 @@
 """Servers for tests, which listen on this machine alone."""
 
 import json
+import random
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 
 LOOPBACK = "127.0.0.1"
 S3_RIGHTS = {"owner": ["Admin", "Read", "Write", "List"], "cannot-list": ["Read", "Write"]}
@@ -13,9 +14,14 @@ S3_SECRET = "test-secret"
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in servers]
+    """Below the ports that the system gives to clients, one of whom could take one meanwhile."""
+    ports = []
+    for port in random.SystemRandom().sample(range(20_000, 30_000), 100):
+        with suppress(OSError), socket.create_server((LOOPBACK, port)):
+            ports.append(port)
+        if len(ports) == count:
+            break
+    return ports
 
 
 def is_listening(port):

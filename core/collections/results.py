@@ -2,18 +2,22 @@
 
 import json
 import os
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from html import escape
-from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from briarpatch.arguments import checked_path, refusal
 from briarpatch.disc.geometry import Placement
 from briarpatch.files import write_atomically
 
 __all__ = ["BatchReport", "FileResult", "Status"]
+
+Result = TypeVar("Result")
 
 REPORT_VERSION = 1
 LEFT_OUT_AS_HIDDEN = "left out as a hidden or system entry (`include_hidden=True` takes them)"
@@ -43,9 +47,10 @@ class FileResult:
     input: str
     status: Status
     output: str | None = None
-    placement: Placement | None = None
+    placements: dict[str, Placement] = field(default_factory=dict)
+    """By the name of each patch."""
     scores: dict[str, float] | None = None
-    """Of the clean photo. They are stored nowhere, so a photo that was already done has none."""
+    """The first patch's, of the clean photo. A photo that was already done has none."""
     error: str | None = None
     notes: tuple[str, ...] = ()
     """In words that follow a count of photos."""
@@ -56,6 +61,11 @@ class FileResult:
     """How many of a shard's photos each note is about."""
     left_out: tuple["FileResult", ...] = ()
     """A failure for each sample that a shard's output lacks."""
+
+    @property
+    def placement(self) -> Placement | None:
+        """Of the first disc."""
+        return next(iter(self.placements.values()), None)
 
     @classmethod
     def failure(cls, location: str, cause: str) -> Self:
@@ -69,6 +79,7 @@ class FileResult:
         fields["output"] = self.output
         if self.placement:
             fields |= {"placement": self.placement._asdict(), "scores": self.scores}
+            fields["placements"] = {name: at._asdict() for name, at in self.placements.items()}
         if self.kind is FileKind.SHARD:
             fields |= {"photos": self.photos, "left_out": len(self.left_out)}
         if self.kind is not FileKind.PHOTO:
@@ -94,10 +105,10 @@ class Summarised(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_dict` as JSON. Its scores reveal the attribute, so keep it from the vendor."""
-        write_atomically(Path(path), json.dumps(self.to_dict(), indent=1).encode())
+        write_atomically(checked_path("path", path), json.dumps(self.to_dict(), indent=1).encode())
 
     def __repr__(self) -> str:
-        return "\n  ".join([self.headline(), *self.remarks()])
+        return "\n  ".join(map(one_line, [self.headline(), *self.remarks()]))
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
@@ -119,6 +130,9 @@ class BatchReport(Summarised):
     samples_left_out: int = 0
     clips_left_out: int = 0
     """Videos in folders, which are among the files that count as not a photo."""
+    warnings: list[str] = field(default_factory=list)
+    provider: str = ""
+    """What ran the networks, as ONNX Runtime names it."""
 
     @property
     def failed(self) -> int:
@@ -149,7 +163,7 @@ class BatchReport(Summarised):
     def tallies(self) -> dict[str, int]:
         return dict(sorted(self.notes.items())) | {
             "already done (`overwrite=True` redoes them)": self.counts[Status.ALREADY_DONE],
-            "copied unchanged, with whatever they say about the photos": self.counts[Status.COPIED],
+            "copied, with whatever they say about the photos": self.counts[Status.COPIED],
             "left out as not a photo": self.counts[Status.NOT_A_PHOTO],
             "of those a video (`videos=True` protects them)": self.clips_left_out,
             LEFT_OUT_AS_HIDDEN: self.counts[Status.HIDDEN],
@@ -165,10 +179,25 @@ class BatchReport(Summarised):
             "notes": dict(self.notes),
             "photos_in_shards": self.photos_in_shards,
             "samples_left_out": self.samples_left_out,
+            "warnings": self.warnings,
+            "provider": self.provider,
             "results": [
                 each.to_dict() for result in self.results for each in (*result.left_out, result)
             ],
         }
+
+
+def receiver(
+    on_result: Callable[[Result], object] | None, results: list[Result]
+) -> Callable[[Result], object]:
+    if not (on_result is None or callable(on_result)):
+        raise refusal("on_result", "a function", on_result)
+    return on_result or results.append
+
+
+def one_line(text: str) -> str:
+    """A file's name may hold a line break, with which it could pass for a line of a summary."""
+    return re.sub("[\n-\r\x1c-\x1e\x85\u2028\u2029]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -51,8 +51,10 @@ def out(tmp_path):
 @pytest.fixture
 def protect(tiny_patch):
     def run(inputs, out, *, patch=None, workers=2, **options):
-        options = {"seed": 0, "patch": patch or tiny_patch, "workers": workers} | options
-        report = briarpatch.protect_files(inputs, out, **options)
+        options = {"seed": 0, "avoid_faces": False} | options
+        report = briarpatch.protect_files(
+            inputs, out, patch=patch or tiny_patch, workers=workers, **options
+        )
         assert len(report.results) == report.counts.total()
         return sorted(report.results, key=lambda result: result.input)
 
@@ -96,7 +98,9 @@ class Processes:
 
     def protect(self, *arguments, **options):
         command = ["protect", *arguments, "--patch", self._patch, "--seed", 0, "--json"]
-        return self.python("-c", MAIN, *command, stdout=subprocess.PIPE, **options)
+        return self.python(
+            "-c", MAIN, *command, "--no-avoid-faces", stdout=subprocess.PIPE, **options
+        )
 
     def wait_until(self, condition):
         deadline = time.monotonic() + 90
@@ -116,3 +120,15 @@ def processes(tmp_path, tiny_patch):
             process.kill()
         process.wait()
     assert not processes.refused.exists(), processes.refused.read_text()
+
+
+@pytest.fixture
+def photos(album):
+    return [path.read_bytes() for path in sorted(album(6).iterdir())]
+
+
+@pytest.fixture
+def painted(photos, tmp_path, protect):
+    """What `photos` become as loose files."""
+    protect([tmp_path / "album"], tmp_path / "loose")
+    return [path.read_bytes() for path in sorted((tmp_path / "loose").glob("*.jpg"))]

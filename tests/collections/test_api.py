@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from tars import write_tar
 
 import briarpatch
 from briarpatch.errors import BriarPatchError
@@ -28,16 +29,27 @@ def test_the_report_can_be_saved_and_shown(album, tmp_path, tiny_patch, capsys):
         ({"seed": -1}, "`seed=...` must be a whole number"),
         ({"workers": 1.5}, "`workers=...` must be a whole number"),
         ({"format": "heic"}, "`format=...` must be one of"),
-        ({"keep_clear": (0, 0, 5, 5)}, "`keep_clear=...` needs boxes"),
+        ({"keep_clear": (0, 0, 5, 5)}, "`keep_clear=...`: a box is four"),
         ({"backend": "torch"}, "`backend=...` must be"),
         ({"inputs": []}, "there are no inputs"),
-        ({"inputs": [3]}, "must be paths or URLs"),
+        ({"inputs": [3]}, "`inputs=...` must be a path"),
+        ({"output": None}, "`output=...` must be a path"),
+        ({"on_result": 3}, "`on_result=...` must be a function"),
     ],
 )
 def test_a_bad_argument_is_named_before_anything_is_written(arguments, complaint, album, out):
     with pytest.raises(BriarPatchError, match=complaint):
         briarpatch.protect_files(**{"inputs": album(1), "output": out} | arguments)
     assert not out.exists()
+
+
+def test_boxes_that_match_no_photo_are_an_error(photos, out, protect, tmp_path):
+    (boxes := tmp_path / "boxes.csv").write_text("file,x,y,width,height\ninner.jpg,0,0,64,112")
+    with pytest.raises(BriarPatchError, match="lists none of these photos"):
+        protect([tmp_path / "album"], out, boxes=boxes)
+    assert not out.exists()
+    (result,) = protect([write_tar(tmp_path / "a.tar", {"inner.jpg": photos[0]})], out, boxes=boxes)
+    assert (result.photos, result.photo_notes) == (1, {})
 
 
 def test_each_photo_gets_its_own_boxes(album, out, protect, tmp_path):

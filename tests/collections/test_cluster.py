@@ -79,3 +79,12 @@ def test_any_fsspec_url_will_do(album, out, protect, contents):
     assert {result.status for result in protect([folder], there)} == {"already_done"}
     protect([there, f"{there}/0.jpg"], out, second_disc=True)
     assert contents(out).keys() == contents(folder).keys()
+
+
+def test_a_remote_name_may_hold_colons_and_brackets(tmp_path, out, write_photos, protect, contents):
+    write_photos(*(tmp_path / "in" / name for name in ("a::b.jpg", "[1]/c[2].jpg", "::/d.jpg")))
+    there = f"memory://{tmp_path.name}/x::y[0]"
+    for status in "written", "already_done":
+        assert [result.status for result in protect([tmp_path / "in"], there)] == [status] * 3
+    protect([there, f"{there}/a::b.jpg"], out, second_disc=True)
+    assert contents(out).keys() == contents(tmp_path / "in").keys()

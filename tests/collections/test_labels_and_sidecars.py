@@ -22,8 +22,7 @@ def test_the_table_comes_back_with_the_new_names(data, out, protect, contents, t
     names = "images/a.jpg", "images\\b.gif", "images/gone.jpg", "../outside.jpg", "images/a.jpg"
     lines = [f'00{row};{name};"é; ""x"""' for row, name in enumerate(names)]
     (data / "labels.csv").write_text("\n".join(["id;file;note", *lines]), "utf-8-sig")
-    news = []
-    results = protect([data / "labels.csv"], out, progress=lambda each: news.append(each.note))
+    report = briarpatch.protect_files(data / "labels.csv", out, patch=tiny_patch, seed=0)
 
     assert contents(out).keys() == {"images/a.jpg", "images/b.png", "outside.jpg", "labels.csv"}
     assert rows_of(out / "labels.csv", ";") == [
@@ -33,11 +32,47 @@ def test_the_table_comes_back_with_the_new_names(data, out, protect, contents, t
         ["003", "outside.jpg", 'é; "x"'],
         ["004", "images/a.jpg", 'é; "x"'],
     ]
-    assert ["gone.jpg" in result.input for result in results if result.error] == [True]
-    assert any("may hold the very attribute" in note for note in news)
-    assert any("lacks 1 row" in note for note in news)
-    assert "written" not in {result.status for result in protect([data / "labels.csv"], out)}
+    assert ["gone.jpg" in result.input for result in report.results if result.error] == [True]
+    columns, rows = report.warnings
+    assert ("keeps the columns id, note." in columns, "lacks 1 row" in rows) == (True, True)
+    again = briarpatch.protect_files(data / "labels.csv", out, patch=tiny_patch, seed=0)
+    assert not again.written
     assert briarpatch.check_files(out / "labels.csv", patch=tiny_patch).counts.total() == 4
+
+
+def test_the_table_loses_the_attribute_and_its_formulas(data, out, protect, write_photos):
+    write_photos(data / "=b.jpg")
+    lines = [
+        "file,Colour,url,note",
+        "images/a.jpg,warm,https://a.org/a.jpg,=2+2",
+        "=b.jpg,cool,,-1",
+    ]
+    (data / "labels.csv").write_text("\n".join(lines))
+    assert not any(result.error for result in protect([data / "labels.csv"], out))
+    expected = [["file", "note"], ["images/a.jpg", "'=2+2"], ["./=b.jpg", "-1"]]
+    assert rows_of(out / "labels.csv") == expected
+    protect([data / "labels.csv"], out, leave_fields="Colour", drop_fields="note")
+    assert rows_of(out / "labels.csv")[:2] == [["file", "Colour"], ["images/a.jpg", "warm"]]
+
+
+def test_every_photo_column_is_protected_wherever_it_is(data, out, protect, contents):
+    lines = ["text,was,left,right", "x,old.jpg,images/a.jpg,images/b.gif"]
+    lines += ["y,old.jpg,images/a.jpg,", "z,old.jpg,images/a.jpg,gone.jpg"]
+    (data / "pairs.csv").write_text("\n".join(lines))
+    protect([data / "pairs.csv"], out)
+    assert contents(out).keys() == {"images/a.jpg", "images/b.png", "pairs.csv"}
+    assert rows_of(out / "pairs.csv")[1:] == [
+        ["x", "old.jpg", "images/a.jpg", "images/b.png"],
+        ["y", "old.jpg", "images/a.jpg", ""],
+    ]
+
+
+def test_a_table_may_grow_but_another_does_not_replace_it(data, out, protect):
+    for names in ["a.jpg"], ["a.jpg", "b.gif"]:
+        (data / "images/labels.csv").write_text("\n".join(["file", *names]))
+        assert protect([data / "images/labels.csv"], out)[-1].status == "written"
+    (data / "labels.csv").write_text("file\nimages/unlisted.jpg")
+    assert "`keep_both=True`" in protect([data / "labels.csv"], out)[-1].error
 
 
 def test_the_photos_may_lie_in_another_folder(data, out, protect):
@@ -57,7 +92,7 @@ def test_an_accent_may_be_stored_either_way(data, out, protect, write_photos):
     ("text", "cause"),
     [
         ("images/a.jpg,x\nimages/b.gif,y\n", "needs a header"),
-        ("card,name\n1234,Ann\n", "column 'card' names no photos"),
+        ("card,name\n1234,Ann\n", "none of its columns names photos"),
         ("file,group\n", "has no rows"),
     ],
 )

@@ -16,14 +16,15 @@ posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's n
 
 
 @pytest.mark.parametrize("flags", [{}, {"overwrite": True}, {"overwrite": True, "format": "jpeg"}])
-def test_an_original_under_an_input_is_never_replaced(flags, tmp_path, write_photos, protect):
+def test_an_original_under_an_input_is_never_replaced(flags, tmp_path, write_photos, tiny_patch):
     ph = tmp_path / "ph"
     write_photos(ph / "a.jpg", ph / "trip/a.jpg")
-    original, news = (ph / "trip/a.jpg").read_bytes(), []
-    (result,) = protect([ph], ph / "trip", progress=lambda each: news.append(each.note), **flags)
+    original = (ph / "trip/a.jpg").read_bytes()
+    report = briarpatch.protect_files(ph, ph / "trip", patch=tiny_patch, **flags)
+    (result,) = report.results
     assert "may be an original and is never replaced" in result.error
     assert "overwrite" not in result.error.removeprefix(result.input).replace(str(ph), "")
-    assert any("trip is the output folder" in note for note in news)
+    assert "trip is the output folder" in report.warnings[0]
     assert (ph / "trip/a.jpg").read_bytes() == original
 
 
@@ -69,14 +70,41 @@ def test_of_two_runs_at_once_each_written_photo_is_there(
     assert all("another photo of the same name" in each.error for each in results if each.error)
 
 
-def test_a_reused_card_is_redone_and_says_what_it_replaced(album, out, write_photos, tiny_patch):
-    folder = album(2)
-    briarpatch.protect_files(folder, out, patch=tiny_patch)
-    write_photos(folder / "1.jpg")
-    report = briarpatch.protect_files(folder, out, patch=tiny_patch)
-    (line,) = (each for each in report.to_dict()["results"] if each["status"] == "written")
-    assert any("replaced an earlier output" in note for note in line["notes"])
-    assert "1 replaced an earlier output" in repr(report)
+def test_a_reused_card_replaces_nothing_unasked(album, out, write_photos, protect, contents):
+    folder = album(1)
+    protect([folder], out)
+    earlier = contents(out)
+    write_photos(folder / "0.jpg")
+    error = protect([folder], out)[0].error
+    assert "`overwrite=True` replaces it, and `keep_both=True` keeps both" in error
+    assert contents(out) == earlier
+    assert "replaced an earlier output" in protect([folder], out, overwrite=True)[0].notes[0]
+
+
+@pytest.mark.parametrize("made_again", [False, True])
+def test_a_run_stops_when_its_folder_is_moved(made_again, album, out, protect, monkeypatch):
+    paint, results = task.paint_file, []
+
+    def move_folder(content, name, *arguments):
+        if name.endswith("2.jpg"):
+            out.rename(out.with_name("moved"))
+            if made_again:
+                out.mkdir()
+        return paint(content, name, *arguments)
+
+    monkeypatch.setattr(task, "paint_file", move_folder)
+    with pytest.raises(BriarPatchError, match="out: was moved or deleted during the run"):
+        protect([album(5)], out, workers=1, on_result=results.append)
+    assert len(results) == len(list(out.parent.glob("moved/*.jpg"))) == 2
+    assert not list(out.glob("*"))
+
+
+@posix_only
+def test_folders_may_be_nested_only_so_deep(tmp_path, out, write_photos, protect):
+    write_photos(*(tmp_path / "in" / ("d/" * depth) / "a.jpg" for depth in (100, 101)))
+    within, beyond = protect([tmp_path / "in"], out)
+    assert within.status is Status.WRITTEN
+    assert "more than 100 folders deep" in beyond.error
 
 
 def test_keep_both_keeps_both_and_resumes(album, out, write_photos, protect, contents):

@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import json
 import signal
 import sys
@@ -10,10 +11,12 @@ from pathlib import Path
 import pytest
 
 from briarpatch.collections.folders import BatchStoppedError
+from briarpatch.collections.outputs.origin import Origin, Recipe
 from briarpatch.collections.protect import api
 from briarpatch.collections.results import Status
 from briarpatch.collections.workers import dispatch, worker
 from briarpatch.collections.workers.pool import Pool
+from briarpatch.disc.geometry import Box
 from briarpatch.files import PARTIAL_SUFFIX
 from briarpatch.patch import Patch
 
@@ -22,13 +25,12 @@ def statuses(results):
     return [result.status for result in results]
 
 
-def test_only_what_changed_is_redone(album, out, protect, write_photos):
+def test_only_what_is_missing_is_redone(album, out, protect):
     folder = album(3)
     first = protect([folder], out)
-    write_photos(folder / "1.jpg")
     (out / "2.jpg").unlink()
     second = protect([folder], out)
-    assert statuses(second) == [Status.ALREADY_DONE, Status.WRITTEN, Status.WRITTEN]
+    assert statuses(second) == [Status.ALREADY_DONE, Status.ALREADY_DONE, Status.WRITTEN]
     assert second[0].placement == first[0].placement
 
 
@@ -51,14 +53,35 @@ def test_a_file_from_elsewhere_is_replaced_only_on_request(album, out, protect, 
     assert statuses(protect([folder], out, overwrite=True)) == [Status.WRITTEN]
 
 
-def test_records_are_versioned_and_tell_nothing(album, out, protect):
+def test_records_are_versioned(album, out, protect):
     protect([album(1)], out)
     (path,) = (out / ".briarpatch").iterdir()
-    record = json.loads(path.read_text())
-    assert record.keys() == {"version", "origin", "output", "replaces", "placement"}
-    assert "album" not in path.read_text()
-    path.write_text(json.dumps(record | {"version": 2}))
-    assert "another version" in protect([out.parent / "album"], out)[0].error
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 3}))
+    assert "a later version" in protect([out.parent / "album"], out)[0].error
+
+
+def test_the_output_folder_confirms_no_guess(tmp_path, photos, protect):
+    """The same photo leaves the same bytes, wherever it lay and whatever was said of it."""
+    left = []
+    for group in "warm", "cool":
+        (folder := tmp_path / group).mkdir()
+        (folder / "a.jpg").write_bytes(photos[0])
+        (folder / "a.json").write_text(json.dumps({"colour": group}))
+        (folder / "labels.csv").write_text(f"file,colour\na.jpg,{group}")
+        protect([folder / "labels.csv"], out := folder / "out", copy_others=True)
+        left.append({each.name: each.read_bytes() for each in out.rglob("*") if each.is_file()})
+    assert len(left[0]) == 6
+    assert left[0] == left[1]
+    assert hashlib.sha256(photos[0]).hexdigest().encode() not in b"".join(left[0].values())
+
+
+def test_the_identity_of_a_recipe_stays_as_it_is():
+    recipe = Recipe(patches=("a",), seed=1, keep_clear=(Box(0.0, 0.0, 1.0, 2.0),), avoid_faces=True)
+    text = b'{"patches":["a"],"seed":1,"keep_clear":[[0.0,0.0,1.0,2.0]],"avoid_faces":true}'
+    secret = hashlib.sha256(b"briarpatch origin\0photo").hexdigest().encode()
+    assert (
+        Origin(lambda: [b"photo"], recipe).recipe_hash == hashlib.sha256(secret + text).hexdigest()
+    )
 
 
 @pytest.mark.parametrize("writes_that_fit", [4, 5])
@@ -78,7 +101,8 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(
     with monkeypatch.context() as patched:
         patched.setattr(Path, "write_bytes", write_until_full)
         with pytest.raises(BatchStoppedError, match="the disk is full"):
-            protect([folder], out, workers=1)
+            protect([folder], out, workers=1, on_result=(counted := []).append)
+    assert statuses(counted) == [Status.WRITTEN] * 2
     assert statuses(protect([folder], out)) == [Status.ALREADY_DONE] * 2 + [Status.WRITTEN] * 4
     assert contents(out) == contents(out.with_name("expected"))
 

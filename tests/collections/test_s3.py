@@ -76,7 +76,8 @@ def test_photos_clips_and_shards_on_an_embedded_cluster(
     processes.environment |= environment
     process = processes.protect(url, "-o", f"{url}/out", "--videos", "--cluster", "local")
     assert [json.loads(line)["status"] for line in process.stdout] == ["written"] * 8
-    assert {each.status for each in protect([url], f"{url}/out", videos=True)} == {"already_done"}
+    again = protect([url], f"{url}/out", videos=True)
+    assert {each.status for each in again} == {"already_done"}
 
     s3.get(f"{url}/out/", f"{out}/", recursive=True)
     protect([folder], out.with_name("threads"), videos=True)
@@ -105,7 +106,7 @@ def test_the_requests_are_those_in_the_docs(s3, url, requests, album, protect):
 def test_a_large_file_streams_in_parts_and_appears_whole_or_not_at_all(s3, url, monkeypatch):
     monkeypatch.setattr(remote, "BLOCK_BYTES", 5 * 2**20)
     folder, content = open_folder(url), os.urandom(6 * 2**20)
-    folder.check_writable(overwrite=False)
+    folder.prepare(overwrite=False)
     with folder.draft("abandoned.tar", new=True) as draft:
         draft.file.write(content)
     with folder.draft("a.tar", new=True) as draft:
@@ -124,6 +125,27 @@ def test_a_large_file_streams_in_parts_and_appears_whole_or_not_at_all(s3, url, 
     with pytest.raises(NameTakenError):
         folder.write("a.tar", b"another run's", new=True)
     assert folder.read("a.tar") == content + b"end"
+
+
+def test_a_write_that_meets_another_is_tried_again(s3, url, album, protect, monkeypatch):
+    from botocore.exceptions import ClientError
+    from s3fs.errors import translate_boto_error
+
+    call, met = s3fs.S3FileSystem._call_s3, set()
+
+    async def conflict_once(store, method, *arguments, **options):
+        if "IfNoneMatch" in options and options["Key"] not in met:
+            met.add(options["Key"])
+            answer = {"Error": {"Code": "ConditionalRequestConflict"}}
+            answer["ResponseMetadata"] = {"HTTPStatusCode": 409}
+            raise translate_boto_error(ClientError(answer, "PutObject"))
+        return await call(store, method, *arguments, **options)
+
+    monkeypatch.setattr(s3fs.S3FileSystem, "_call_s3", conflict_once)
+    folder = album(1)
+    for status in "written", "already_done":
+        assert [each.status for each in protect([folder], f"{url}/a::b[1]")] == [status]
+    assert len(met) == 3
 
 
 def test_the_missing_right_to_list_is_named_once(s3, url, album, out, protect, monkeypatch):

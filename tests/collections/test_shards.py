@@ -2,47 +2,22 @@
 
 import gzip
 import io
-import tarfile
 
 import pytest
 from PIL import Image
+from tars import read_tar, write_tar
 
 import briarpatch
+from briarpatch.collections.screening import FieldRules
 from briarpatch.collections.shards import open_shard
 
 pa = pytest.importorskip("pyarrow", reason="needs the shards extra")
 pq = pytest.importorskip("pyarrow.parquet")
 
 
-@pytest.fixture
-def photos(album):
-    return [path.read_bytes() for path in sorted(album(6).iterdir())]
-
-
-@pytest.fixture
-def painted(photos, tmp_path, protect):
-    """What `photos` become as loose files."""
-    protect([tmp_path / "album"], tmp_path / "loose")
-    return [path.read_bytes() for path in sorted((tmp_path / "loose").glob("*.jpg"))]
-
-
 def as_png(photo):
     Image.open(io.BytesIO(photo)).save(content := io.BytesIO(), "PNG")
     return content.getvalue()
-
-
-def write_tar(path, members):
-    with tarfile.open(path, "w:gz" if path.suffix == ".gz" else "w") as archive:
-        for name, content in members.items():
-            header = tarfile.TarInfo(name)
-            header.size, header.mtime = len(content), 1234
-            archive.addfile(header, io.BytesIO(content))
-    return path
-
-
-def read_tar(path):
-    with tarfile.open(path) as archive:
-        return {header.name: archive.extractfile(header).read() for header in archive}
 
 
 @pytest.mark.parametrize("name", ["train-000.tar", "train-000.tar.gz"])
@@ -75,7 +50,7 @@ def test_datasets_reads_the_same_rows(photos, painted, tmp_path, out, protect):
         views = [cells[: row % 3] for row in range(6)]
         return {"image": [None, *cells[1:]], "views": views, "label": [0, 1] * 3} | blobs
 
-    blobs = {"blob": [bytes([row]) for row in range(6)]}
+    blobs = {"blob": [b"%d" % row for row in range(6)]}
     original = datasets.Dataset.from_dict(columns(photos), datasets.Features(features))
     original.to_parquet(tmp_path / "train.parquet", batch_size=4)
     protect([tmp_path / "train.parquet"], out)
@@ -187,8 +162,49 @@ def test_writing_keeps_up_with_reading(name, photos, tmp_path):
         pq.write_table(pa.table({"jpg": contents}), tmp_path / name, **options)
     target, held = io.BytesIO(), []
     with (tmp_path / name).open("rb") as source:
-        shard = open_shard(source, name)
+        shard = open_shard(source, name, FieldRules())
         samples = (held.append(source.tell() - target.tell()) or each for each in shard.samples())
         shard.write(samples, target)
     assert len(held) == 320
     assert max(held) < (tmp_path / name).stat().st_size / 2
+
+
+@pytest.mark.parametrize("name", ["a.tar", "a.tar.gz"])
+def test_joined_archives_are_read_to_their_end(name, photos, painted, tmp_path, out, protect):
+    parts = [write_tar(tmp_path / name, {f"{n}.jpg": photos[n]}).read_bytes() for n in range(3)]
+    (tmp_path / name).write_bytes(b"".join(parts))
+    protect([tmp_path / name], out)
+    assert list(read_tar(out / name).values()) == painted[:3]
+
+
+def test_the_gate_sees_an_archive_that_was_appended(photos, painted, tmp_path, tiny_patch):
+    shard = tmp_path / "a.tar"
+    parts = [write_tar(shard, {"0.jpg": each[0]}).read_bytes() for each in (painted, photos)]
+    shard.write_bytes(b"".join(parts))
+    report = briarpatch.check_files(shard, patch=tiny_patch)
+    assert (report.with_disc, report.without_disc) == (1, 1)
+
+
+def test_one_archive_may_be_gzipped_in_pieces(photos, painted, tmp_path, out, protect):
+    whole = write_tar(tmp_path / "a.tar", {"0.jpg": photos[0], "1.jpg": photos[1]}).read_bytes()
+    (tmp_path / "a.tar.gz").write_bytes(gzip.compress(whole[:700]) + gzip.compress(whole[700:]))
+    protect([tmp_path / "a.tar.gz"], out)
+    assert list(read_tar(out / "a.tar.gz").values()) == painted[:2]
+
+
+@pytest.mark.parametrize("damage", ["no header", "no sector", "garbled", "a tail", "a wrong label"])
+def test_damage_within_a_tar_file_fails_it(damage, photos, tmp_path, out, protect, contents):
+    members = {"0.jpg": photos[0], "1.cls": b"yes", "1.jpg": photos[1], "2.jpg": photos[2]}
+    whole = write_tar(shard := tmp_path / "a.tar", members).read_bytes()
+    start = whole.find(b"1.cls")
+    shard.write_bytes(
+        {
+            "no header": whole[:start] + bytes(512) + whole[start + 512 :],
+            "no sector": whole[:start] + bytes(2048) + whole[start + 2048 :],
+            "garbled": whole.replace(b"1.cls", b"7.cls"),
+            "a tail": whole + photos[3],
+            "a wrong label": gzip.compress(whole, 0).replace(b"yes", b"no!"),
+        }[damage]
+    )
+    assert "damaged or truncated" in protect([shard], out)[0].error
+    assert not contents(out)

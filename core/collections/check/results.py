@@ -1,8 +1,8 @@
 """Which files of a batch have the disc."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from briarpatch.collections.results import (
     LEFT_OUT_AS_HIDDEN,
@@ -13,6 +13,7 @@ from briarpatch.collections.results import (
 )
 from briarpatch.disc.geometry import Placement
 from briarpatch.protecting.inspection import Finding
+from briarpatch.protecting.sighting import Count, Sighting, worst
 
 __all__ = ["CheckReport", "CheckedFile"]
 
@@ -24,10 +25,12 @@ class CheckedFile:
     input: str
     kind: FileKind = FileKind.OTHER
     with_disc: int = 0
-    """How many of its photos, or of a clip's frames, have the disc."""
+    """On how many of its photos, or of a clip's frames, the discs hold."""
     without_disc: int = 0
-    disc: Placement | None = None
-    """In a clip, where it was first seen."""
+    lost: int = 0
+    """How many of those without have a disc that does nothing."""
+    sightings: tuple[Sighting, ...] = ()
+    """One for each patch. Of many photos or frames, the first that is lost, or else that holds."""
     finding: Finding | None = None
     lacking: tuple[str, ...] = ()
     """The first of a shard's photos without the disc."""
@@ -36,9 +39,20 @@ class CheckedFile:
     hidden: bool = False
     picture: bytes | None = field(default=None, repr=False)
 
+    @classmethod
+    def of(cls, location: str, kind: FileKind, count: Count) -> Self:
+        holds, lost = count.states["holds"], count.states["lost"]
+        return cls(location, kind, holds, count.states.total() - holds, lost, count.sightings)
+
+    @property
+    def disc(self) -> Placement | None:
+        """Where the first disc is, if all hold."""
+        holds = self.sightings and worst(self.sightings).holds
+        return self.sightings[0].placement if holds else None
+
     @property
     def disc_found(self) -> bool:
-        """On every photo or frame."""
+        """Whether the discs hold on every photo or frame."""
         return self.with_disc > 0 and not self.without_disc and not self.errors
 
     def to_dict(self) -> dict[str, Any]:
@@ -47,12 +61,13 @@ class CheckedFile:
         if self.kind is FileKind.OTHER:
             left_out = "hidden" if self.hidden else "not_a_photo"
             return fields | ({"error": self.errors[0]} if self.errors else {"left_out": left_out})
-        fields |= {"disc_found": self.disc_found} | (asdict(self.finding) if self.finding else {})
+        fields |= {"disc_found": self.disc_found} | (self.finding.to_dict() if self.finding else {})
+        fields["sightings"] = [each.to_dict() for each in self.sightings]
         fields["disc"] = self.disc._asdict() if self.disc else None
         if self.kind is not FileKind.PHOTO:
             unit = "frames" if self.kind is FileKind.CLIP else "photos"
             fields |= {"kind": self.kind.value, unit: self.with_disc + self.without_disc}
-            fields[f"{unit}_with_disc"] = self.with_disc
+            fields |= {f"{unit}_with_disc": self.with_disc, f"{unit}_lost": self.lost}
         if self.kind is FileKind.SHARD:
             fields |= {"lacking": list(self.lacking), "errors": list(self.errors)}
         return fields
@@ -66,6 +81,8 @@ class CheckReport(Summarised):
     """In the order of the inputs. Empty if `on_result` was given them instead."""
     counts: Counter[tuple[FileKind, bool]] = field(default_factory=Counter)
     """Photos and clips, by whether they have the disc. A shard's photos count one by one."""
+    lost: int = 0
+    """How many of those without have a disc that does nothing."""
     failed: int = 0
     """How many files, and photos in shards, could not be checked."""
     not_photos: int = 0
@@ -82,6 +99,7 @@ class CheckReport(Summarised):
 
     def count(self, checked: CheckedFile) -> None:
         self.failed += len(checked.errors)
+        self.lost += bool(checked.lost) if checked.kind is FileKind.CLIP else checked.lost
         if checked.kind is FileKind.CLIP:
             self.counts[FileKind.CLIP, checked.disc_found] += 1
         elif checked.kind is not FileKind.OTHER:
@@ -102,13 +120,14 @@ class CheckReport(Summarised):
 
     def tallies(self) -> dict[str, int]:
         return {
+            "of those without have a disc that does nothing: protect the original again": self.lost,
             "left out as not a photo": self.not_photos,
             LEFT_OUT_AS_HIDDEN: self.hidden,
             "could not be checked": self.failed,
         }
 
     def to_dict(self) -> dict[str, Any]:
-        counts = "with_disc", "without_disc", "failed", "not_photos", "hidden"
+        counts = "with_disc", "without_disc", "lost", "failed", "not_photos", "hidden"
         return {
             "version": REPORT_VERSION,
             "counts": {name: getattr(self, name) for name in counts},

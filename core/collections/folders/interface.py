@@ -10,6 +10,8 @@ from briarpatch.files import PARTIAL_SUFFIX
 RECORDS_FOLDER = ".briarpatch"
 NO_SUCH_FILE = "cannot be read: No such file or directory"
 NOT_ORDINARY = "is not an ordinary file"
+DEEPEST = 100
+TOO_DEEP = f"lies more than {DEEPEST} folders deep, which is the limit"
 
 # Where Synology, QNAP, Windows, macOS and Linux keep thumbnails, snapshots and deleted files.
 _SYSTEM_NAMES = frozenset(
@@ -61,7 +63,7 @@ class Folder(Protocol):
 
     def is_folder(self) -> bool: ...
 
-    def check_writable(self, overwrite: bool) -> None:
+    def prepare(self, overwrite: bool) -> None:
         """Fail once, and not for every photo, if nothing could be written here."""
 
     def entry(self, name: str) -> Entry: ...
@@ -90,8 +92,8 @@ class Folder(Protocol):
     def draft(self, name: str, *, new: bool) -> AbstractContextManager[Draft]:
         """Like `write`, for a file that does not fit in memory. Unpublished, it leaves nothing."""
 
-    def remove_partial_files(self, subfolders: Iterable[str]) -> None:
-        """Clear away what a killed run or worker was writing."""
+    def tidy_up(self, subfolders: Iterable[str]) -> None:
+        """Clear away what a killed run was writing, and what `prepare` made to no purpose."""
 
 
 def is_hidden(name: str) -> bool:

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import secrets
 import stat
 import sys
 import time
@@ -13,7 +14,10 @@ from typing import BinaryIO
 
 from briarpatch import files
 from briarpatch.collections.folders.interface import (
+    DEEPEST,
     NOT_ORDINARY,
+    RECORDS_FOLDER,
+    TOO_DEEP,
     BatchStoppedError,
     Draft,
     Entry,
@@ -30,6 +34,7 @@ class LocalFolder:
     def __init__(self, path: str) -> None:
         self._given = path
         self._root = Path(os.path.realpath(path))  # Path.resolve raises for a link that loops
+        self._made: list[Path] = []
 
     def locate(self, name: str = "") -> str:
         return os.path.join(self._given, name) if name else self._given  # noqa: PTH118
@@ -43,8 +48,10 @@ class LocalFolder:
     def is_folder(self) -> bool:
         return os.path.isdir(self._root)  # noqa: PTH112 (Path.is_dir raises without permission)
 
-    def check_writable(self, overwrite: bool) -> None:
-        nearest = next(filter(os.path.lexists, (self._root, *self._root.parents)))
+    def prepare(self, overwrite: bool) -> None:
+        records = self._root / RECORDS_FOLDER
+        lineage = records, *records.parents
+        nearest = next(filter(os.path.lexists, lineage))
         if not nearest.is_dir():
             cause = "a link that leads back to itself" if nearest.is_symlink() else "a file"
             raise BriarPatchError(
@@ -52,6 +59,11 @@ class LocalFolder:
             )
         if not os.access(nearest, os.W_OK):
             raise BriarPatchError(f"{self._given}: cannot be written: Permission denied")
+        try:
+            records.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BriarPatchError(f"{self._given}: cannot be written: {error.strerror}") from error
+        self._made = list(lineage[: lineage.index(nearest)])
 
     def entry(self, name: str) -> Entry:
         try:
@@ -80,6 +92,8 @@ class LocalFolder:
                     continue
                 if hidden and not include_hidden:
                     yield Entry(prefix + name, hidden=True)
+                elif is_folder and len(above) > DEEPEST:
+                    yield Entry(prefix + name, problem=TOO_DEEP)
                 elif is_folder:
                     yield from entries(f"{prefix}{name}/", (*above, identity))
                 else:
@@ -135,7 +149,7 @@ class LocalFolder:
 
             yield Draft(file, finish, publish)
 
-    def remove_partial_files(self, subfolders: Iterable[str]) -> None:
+    def tidy_up(self, subfolders: Iterable[str]) -> None:
         found = [
             path
             for subfolder in subfolders
@@ -147,18 +161,32 @@ class LocalFolder:
         for path in filter(_is_unlocked, found):
             with suppress(OSError):
                 path.unlink()
+        with suppress(OSError):  # at the first that is not empty
+            for folder in self._made:
+                folder.rmdir()
 
     @contextmanager
     def _partial_file(self, name: str) -> Iterator[Path]:
+        """Unlike `files.partial_file`, this never makes the folder itself a second time."""
+        self._stop_if_gone()
+        partial = (self._root / name).with_name(f".{secrets.token_hex(8)}{files.PARTIAL_SUFFIX}")
         try:
-            with files.partial_file(self._root / name) as partial:
+            for parent in reversed(Path(name).parents[:-1]):
+                (self._root / parent).mkdir(exist_ok=True)
+            try:
                 yield partial
-        except (PhotoError, BatchStoppedError):
-            raise
-        except BriarPatchError as error:
-            if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-                raise BatchStoppedError(f"{self.locate()}: the disk is full") from error
-            raise PhotoError(str(error)) from error
+            finally:
+                partial.unlink(missing_ok=True)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise BatchStoppedError(f"{self._given}: the disk is full") from error
+            self._stop_if_gone()
+            cause = error.strerror or error
+            raise PhotoError(f"{self.locate(name)}: cannot be written: {cause}") from error
+
+    def _stop_if_gone(self) -> None:
+        if not os.path.lexists(self._root / RECORDS_FOLDER):
+            raise BatchStoppedError(f"{self._given}: was moved or deleted during the run")
 
     def _publish(self, partial: Path, name: str, new: bool) -> None:
         path = self._root / name

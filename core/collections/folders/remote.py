@@ -5,6 +5,7 @@ import io
 import mimetypes
 import re
 import secrets
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
@@ -12,8 +13,10 @@ from http import HTTPStatus
 from typing import Any, BinaryIO, cast
 
 from briarpatch.collections.folders.interface import (
+    DEEPEST,
     NO_SUCH_FILE,
     RECORDS_FOLDER,
+    TOO_DEEP,
     Draft,
     Entry,
     NameTakenError,
@@ -32,6 +35,10 @@ _S3 = ("s3", "s3a")
 _OBJECT_STORES = (*_S3, "gs", "gcs", "abfs", "abfss", "az")
 # Otherwise s3fs asks for each file's size before it reads it, and answers from stale listings.
 _S3_OPTIONS = {"max_concurrency": 1, "use_listings_cache": False}
+# fsspec takes every "::" for a link in a chain of URLs, such as simplecache::s3://bucket.
+_COLONS_IN_A_NAME, _STAND_IN = re.compile(r"::(?!.*://)"), "\0"
+_PAUSES = (0.05, 0.2, 0.8, 3)
+"""In seconds, before each new try of a write that met another."""
 
 
 class RemoteFolder:
@@ -53,7 +60,7 @@ class RemoteFolder:
         with self._reach("", "listed") as (store, path):
             return bool(store.isdir(path))
 
-    def check_writable(self, overwrite: bool) -> None:
+    def prepare(self, overwrite: bool) -> None:
         probe = f"{RECORDS_FOLDER}/reached"
         self.write(probe, b"")
         if self._writes_conditionally:
@@ -89,7 +96,8 @@ class RemoteFolder:
             if {"", ".", ".."} & set(re.split(r"[/\\]", name)):  # legal in a key, not in a path
                 yield Entry(name, problem="its name would lead out of the output folder")
             elif include_hidden or not hidden:
-                yield Entry(name, found[path]["size"] or 0)
+                problem = TOO_DEEP if len(parts) > DEEPEST + 1 else None
+                yield Entry(name, found[path]["size"] or 0, problem)
             elif hidden[0] != last_hidden:
                 yield Entry(last_hidden := hidden[0], hidden=True)
 
@@ -121,7 +129,7 @@ class RemoteFolder:
             staged = self._stage(store, path)
             mode = {"mode": "create"} if new and self._writes_conditionally else {}
             with self._publishing(store, staged, path, name, new):
-                store.pipe_file(staged, content, **mode, **self._headers(name, content))
+                _put(store, staged, content, **mode, **self._headers(name, content))
 
     def holding(self, name: str) -> AbstractContextManager[None]:
         return nullcontext()
@@ -151,8 +159,8 @@ class RemoteFolder:
                     upload.close()
                     upload.discard()
 
-    def remove_partial_files(self, subfolders: Iterable[str]) -> None:
-        """Object stores have none, and elsewhere the search would cost a second listing."""
+    def tidy_up(self, subfolders: Iterable[str]) -> None:
+        """Object stores have no partial files, and elsewhere it would cost a second listing."""
 
     def _stage(self, store: Any, path: str) -> str:
         """Where to upload, so that the file appears whole or not at all."""
@@ -175,7 +183,7 @@ class RemoteFolder:
                 raise NameTakenError(self.locate(name)) from error
             raise
         if staged != path:
-            store.mv(staged, path)
+            _move(store, staged, path)
 
     def _headers(self, name: str, content: bytes) -> dict[str, str]:
         header = {"s3": "ContentType", "s3a": "ContentType", "gs": "content_type"}.get(self._scheme)
@@ -189,7 +197,9 @@ class RemoteFolder:
         from fsspec.core import url_to_fs
 
         try:
-            yield url_to_fs(self.locate(name), **(_S3_OPTIONS if self._scheme in _S3 else {}))
+            url = _COLONS_IN_A_NAME.sub(_STAND_IN, self.locate(name))
+            store, path = url_to_fs(url, **(_S3_OPTIONS if self._scheme in _S3 else {}))
+            yield store, path.replace(_STAND_IN, "::")
         except BriarPatchError:
             raise
         except Exception as error:  # each back end has exceptions of its own, with no common base
@@ -218,6 +228,28 @@ class _Hashing(io.RawIOBase):
         return int(self._upload.tell())
 
 
+def _put(store: Any, path: str, content: bytes, **options: str) -> None:
+    """S3 answers 409 while another write to the key is under way, and that one may yet fail."""
+    for pause in (*_PAUSES, None):
+        try:
+            store.pipe_file(path, content, **options)
+            return
+        except OSError as error:
+            if pause is None or _status(error) != HTTPStatus.CONFLICT:
+                raise
+            time.sleep(pause)
+
+
+def _move(store: Any, source: str, target: str) -> None:
+    from fsspec import AbstractFileSystem
+
+    if type(store).mv is AbstractFileSystem.mv:  # which would take `[1]` in a name for a pattern
+        store.cp_file(source, target)
+        store.rm_file(source)
+    else:
+        store.mv(source, target)
+
+
 def _knows_conditions(store: Any, existing: str) -> bool:
     """Some stores that imitate S3 reject every request to write a file only if it is new."""
     try:
@@ -228,10 +260,17 @@ def _knows_conditions(store: Any, existing: str) -> bool:
 
 
 def _is_unmet_condition(error: Exception) -> bool:
-    """s3fs gives FileExistsError for Amazon's wording only, so look at the status too."""
+    """s3fs gives FileExistsError for Amazon's wording only, so look at the status too.
+
+    An upload in parts that ends in a conflict must start again, as it does after this.
+    """
+    statuses = HTTPStatus.PRECONDITION_FAILED, HTTPStatus.CONFLICT
+    return isinstance(error, FileExistsError) or _status(error) in statuses
+
+
+def _status(error: Exception) -> int | None:
     response = getattr(error.__cause__, "response", None) or {}
-    status = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
-    return isinstance(error, FileExistsError) or status == HTTPStatus.PRECONDITION_FAILED
+    return cast(int | None, response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
 
 
 @cache

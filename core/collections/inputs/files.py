@@ -6,6 +6,7 @@ from functools import cache
 from posixpath import splitext
 from typing import BinaryIO, NamedTuple
 
+from briarpatch.arguments import as_tuple, checked_path, checked_text
 from briarpatch.collections import shards, video
 from briarpatch.collections.folders import Entry, Folder, open_folder, split
 from briarpatch.collections.folders.interface import NO_SUCH_FILE
@@ -67,13 +68,13 @@ class InputFile(NamedTuple):
         return FileKind.OTHER, content
 
 
+def as_location(name: str, given: object) -> str:
+    checked_path(name, given)  # but a Path would spoil a URL
+    return checked_text(name, given)
+
+
 def as_locations(inputs: Location | Iterable[Location]) -> list[str]:
-    several = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    try:
-        locations = [os.fsdecode(each) for each in several]
-    except TypeError as error:
-        raise BriarPatchError(f"the inputs must be paths or URLs: {error}") from None
-    if not locations:
+    if not (locations := [as_location("inputs", each) for each in as_tuple(inputs)]):
         raise BriarPatchError("there are no inputs: name a photo or a folder")
     return locations
 

@@ -1,5 +1,6 @@
 """Captions and other files that go with a photo: `a.txt` or `a.jpg.xmp` beside `a.jpg`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -8,10 +9,15 @@ from posixpath import join, split, splitext
 from briarpatch.collections import shards, video
 from briarpatch.collections.folders import Entry, open_folder
 from briarpatch.collections.inputs.files import InputFile
+from briarpatch.collections.inputs.labels_file import SUFFIXES
 from briarpatch.collections.outputs import naming
+from briarpatch.collections.screening import FieldRules, Member, Screen, contents
+from briarpatch.collections.screening.rules import field_of_file
+from briarpatch.photos import formats
 
-# These may hold pictures, which would be published without a disc.
-_NEVER_COPIED = (
+LARGEST_SIDECAR = 2**30
+
+_MAY_HOLD_PICTURES = (
     *video.CLIP_SUFFIXES,
     *(".avi", ".flv", ".m2ts", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".wmv"),
     *(".7z", ".arrow", ".bz2", ".gz", ".rar", ".tfrecord", ".xz", ".zip", ".zst"),
@@ -19,12 +25,29 @@ _NEVER_COPIED = (
 )
 
 
-def may_be_copied(name: str) -> bool:
-    return not (
-        name.lower().endswith(_NEVER_COPIED)
-        or naming.has_photo_suffix(name)
-        or shards.has_shard_suffix(name)
-    )
+def is_sidecar(name: str) -> bool:
+    return not (naming.has_photo_suffix(name) or shards.has_shard_suffix(name))
+
+
+def screen_file(source: InputFile, rules: FieldRules) -> tuple[Screen, Member | None]:
+    """For a file that is no photo, clip or shard: what it holds, and what may be copied."""
+    name, screen = source.entry.name, Screen(rules)
+    screen.fields.add(field := field_of_file(name))
+    if source.size > LARGEST_SIDECAR:
+        screen.doubts[field] = "over 1 GiB, the limit for a file that is no photo, clip or shard"
+    elif not rules.leaves(field) and (
+        name.lower().endswith(_MAY_HOLD_PICTURES)
+        or not contents.may_be_harmless(source.read(formats.HEAD_LENGTH))
+    ):
+        screen.doubts[field] = contents.UNKNOWN
+    elif member := screen.file(Member(name, name, source.read())):
+        if name.lower().endswith(SUFFIXES) and not rules.leaves(field):
+            header = member.content.partition(b"\n")[0].decode("utf-8-sig", "replace")
+            for title in re.findall(r"\w[\w -]*", header):
+                if rules.why_removed((title.strip(),)):
+                    screen.doubts[field] = f"a table with the column {title}"
+        return screen, None if screen.doubts else member
+    return screen, None
 
 
 def with_sidecars(sources: Iterable[InputFile]) -> Iterator[InputFile]:
@@ -48,14 +71,18 @@ def named_after_their_photos(sources: Sequence[InputFile], names: Sequence[str])
     followed = []
     for source, name in zip(sources, names, strict=True):
         stem, suffix = splitext(source.address)
-        follows = stem in new_stems and may_be_copied(name)
+        follows = stem in new_stems and _may_follow(name)
         followed.append(new_stems[stem] + suffix if follows else name)
     return naming.distinct_names(followed)
+
+
+def _may_follow(name: str) -> bool:
+    return is_sidecar(name) and not name.lower().endswith(_MAY_HOLD_PICTURES)
 
 
 def _sidecars_by_stem(folder: str) -> defaultdict[str, list[Entry]]:
     found = defaultdict(list)
     for entry in open_folder(folder).walk(lambda _: False, include_hidden=False):
-        if may_be_copied(entry.name) and not entry.hidden and not entry.problem:
+        if _may_follow(entry.name) and not entry.hidden and not entry.problem:
             found[splitext(entry.name)[0]].append(entry)
     return found

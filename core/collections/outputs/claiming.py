@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from briarpatch.collections.folders import Folder
 from briarpatch.collections.outputs import naming
-from briarpatch.collections.outputs.records import Holder, Origin, OutputSlot
+from briarpatch.collections.outputs.origin import Origin
+from briarpatch.collections.outputs.slot import Holder, OutputSlot
 from briarpatch.collections.protect.listing import Job
 from briarpatch.errors import PhotoError
 
@@ -14,7 +15,7 @@ RENAMED = "renamed, since another input has the same name"
 
 _REFUSALS = {
     Holder.NAMESAKE: "was made from another photo of the same name",
-    Holder.OTHER_VERSION: "was written by another version of briarpatch",
+    Holder.OTHER_VERSION: "was written by a later version of briarpatch",
     Holder.STRANGER: "was not written by briarpatch, or has changed since",
 }
 _UNVOUCHED = (Holder.STRANGER, Holder.OTHER_VERSION)
@@ -43,8 +44,8 @@ class Destination:
             )
         notes = (RENAMED,) * naming.is_renamed(job.source.entry.name, name)
         slot = self._look(name, origin, large)
-        if self.keep_both and slot.holder in (Holder.PREDECESSOR, *_REFUSALS):
-            slot = self._look(naming.name_beside(name, origin.content), origin, large)
+        if self.keep_both and slot.holder in _REFUSALS:
+            slot = self._look_beside(name, origin, large)
             notes += (KEPT_BOTH,)
         if slot.holder in _UNVOUCHED and slot.name.startswith(self.among_inputs):
             raise PhotoError(
@@ -61,10 +62,17 @@ class Destination:
                 f"{slot.location} {_REFUSALS[slot.holder]}; `overwrite=True` replaces it, "
                 "and `keep_both=True` keeps both"
             )
-        return slot, notes + (REPLACED,) * (slot.holder in (Holder.PREDECESSOR, Holder.NAMESAKE))
+        return slot, notes + (REPLACED,) * (slot.holder is Holder.NAMESAKE)
 
     def is_done(self, slot: OutputSlot) -> bool:
         return slot.holder is Holder.FINISHED and not self.overwrite
+
+    def _look_beside(self, name: str, origin: Origin, large: bool) -> OutputSlot:
+        """A copy that was kept with a record of version 1 stays under the name that it got."""
+        slot = self._look(naming.name_beside(name, origin.plain_hash), origin, large)
+        if slot.record:
+            return slot
+        return self._look(naming.name_beside(name, origin.source_hash), origin, large)
 
     def _look(self, name: str, origin: Origin, large: bool) -> OutputSlot:
         slot = OutputSlot(self.folder, name, origin, large=large)

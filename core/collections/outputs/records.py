@@ -1,44 +1,12 @@
-"""Remember which outputs are finished, so that a stopped run can continue.
-
-Each output has a record of its own, so workers share no file. The record is written first and
-holds the output's hash: wherever a run stops, an output is either vouched for or absent. Output
-folders get shared, so a photo's record holds only hashes and what anyone can see in the picture.
-"""
-
-import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from enum import Enum, auto
-from typing import BinaryIO
+"""The record that vouches for a finished output, and the migration of those of version 1."""
 
 import msgspec
 
-from briarpatch.collections.folders import RECORDS_FOLDER, Folder, NameTakenError
+from briarpatch.collections.outputs.origin import Origin, Recipe, sha256
 from briarpatch.disc.geometry import Placement
+from briarpatch.json_text import parse_json
 
-VERSION = 1
-
-
-def fingerprint(content: bytes | str) -> str:
-    if isinstance(content, str):
-        content = content.encode(errors="surrogatepass")  # a file's name need not be UTF-8
-    return hashlib.sha256(content).hexdigest()
-
-
-def fingerprint_stream(file: BinaryIO) -> str:
-    digest = hashlib.sha256()
-    with file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
-
-
-class Origin(msgspec.Struct, frozen=True):
-    """Fingerprints of what an output is made from."""
-
-    address: str
-    content: str
-    options: str = msgspec.field(name="recipe")
+VERSION = 2
 
 
 class ShardContents(msgspec.Struct, frozen=True):
@@ -48,12 +16,15 @@ class ShardContents(msgspec.Struct, frozen=True):
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Output folders get shared, so it holds only hashes and what anyone can see in the output."""
+
     version: int
-    origin: Origin
+    source: str
+    recipe: str
     output: str
     replaces: str | None
     """The earlier output, which a run that stops between the two writes leaves in place."""
-    placement: Placement | None
+    placements: tuple[Placement, ...] = ()
     shard: ShardContents | None = None
 
 
@@ -61,103 +32,47 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-class Holder(Enum):
-    """What lies at an output's name."""
-
-    NOBODY = auto()
-    FINISHED = auto()
-    """Just what this run would make."""
-    OUTDATED = auto()
-    """The same input, with another patch or other options."""
-    PREDECESSOR = auto()
-    """The output of another file that once had this input's path."""
-    NAMESAKE = auto()
-    """The output of another file at another path."""
-    OTHER_VERSION = auto()
-    STRANGER = auto()
+class _OriginOfVersion1(msgspec.Struct):
+    content: str
+    recipe: str
 
 
-class OutputSlot:
-    """One output file: what lies there now, and how to put another there."""
+class _RecordOfVersion1(msgspec.Struct):
+    origin: _OriginOfVersion1
+    output: str
+    replaces: str | None
+    placement: Placement | None
 
-    def __init__(self, out: Folder, name: str, origin: Origin, *, large: bool) -> None:
-        self.name, self.location = name, out.locate(name)
-        self.holder = Holder.STRANGER
-        self.record: Record | None = None
-        self._out, self._origin, self._large = out, origin, large
-        self._present: str | None = None
 
-    def look(self) -> None:
-        self._present = self._fingerprint_present()
-        self.holder = Holder.NOBODY if self._present is None else self._recognise(self._present)
+def version_of(text: bytes) -> int:
+    """Like `read_record`, it raises `msgspec.DecodeError` for what is no record."""
+    return int(parse_json(text, type=_Versioned).version)
 
-    def fill(self, content: bytes, placement: Placement | None = None) -> None:
-        """Raises `NameTakenError` if another run has filled the slot since `look`."""
-        with self._as_it_was():
-            self._vouch(fingerprint(content), placement, None)
-            self._out.write(self.name, content, new=self.holder is Holder.NOBODY)
 
-    @contextmanager
-    def filling(
-        self,
-    ) -> Iterator[tuple[BinaryIO, Callable[[Placement | None, ShardContents | None], None]]]:
-        """`fill` for a large file: a stream to write it to, and the function that publishes it."""
-        with self._out.draft(self.name, new=self.holder is Holder.NOBODY) as draft:
+def read_record(text: bytes, origin: Origin) -> Record:
+    """Version 1 held plain hashes, which can be carried over only if they are those of `origin`."""
+    if version_of(text) == VERSION:
+        record: Record = parse_json(text, type=Record)
+        return record
+    old: _RecordOfVersion1 = parse_json(text, type=_RecordOfVersion1)
+    # Shards and tables had no placement. They are made again, since far more was copied into them.
+    same_recipe = old.placement and old.origin.recipe == _hash_in_version_1(origin.recipe)
+    return Record(
+        VERSION,
+        origin.source_hash if old.origin.content == origin.plain_hash else "",
+        origin.recipe_hash if same_recipe else "",
+        old.output,
+        old.replaces,
+        (old.placement,) if old.placement else (),
+    )
 
-            def publish(placement: Placement | None, shard: ShardContents | None) -> None:
-                with self._as_it_was():
-                    self._vouch(draft.finish(), placement, shard)
-                    draft.publish()
 
-            yield draft.file, publish
-
-    @contextmanager
-    def _as_it_was(self) -> Iterator[None]:
-        """Only the file that `look` saw may be replaced. `new` guards an empty slot likewise."""
-        if self._present is None:
-            yield
-            return
-        with self._out.holding(self.name):
-            if self._fingerprint_present() != self._present:
-                raise NameTakenError(self.location)
-            yield
-
-    def _fingerprint_present(self) -> str | None:
-        if self._large:
-            file = self._out.open(self.name)
-            return None if file is None else fingerprint_stream(file)
-        content = self._out.read(self.name)
-        return None if content is None else fingerprint(content)
-
-    def _vouch(self, output: str, placement: Placement | None, shard: ShardContents | None) -> None:
-        record = Record(VERSION, self._origin, output, self._present, placement, shard)
-        text = msgspec.json.encode(record)
-        try:
-            self._out.write(self._record_name(), text, new=self.holder is Holder.NOBODY)
-        except NameTakenError:
-            # It may belong to a run that is about to win the output's name, so it must stay.
-            self._out.write(self._record_name(output), text)
-
-    def _record_name(self, output: str | None = None) -> str:
-        spare = f"-{output[:16]}" if output else ""
-        return f"{RECORDS_FOLDER}/{fingerprint(self.name)[:32]}{spare}.json"
-
-    def _recognise(self, present: str) -> Holder:
-        for name in self._record_name(), self._record_name(present):
-            text = self._out.read(name) or b""
-            try:
-                if msgspec.json.decode(text, type=_Versioned).version != VERSION:
-                    return Holder.OTHER_VERSION
-                record = msgspec.json.decode(text, type=Record)
-            except (msgspec.DecodeError, UnicodeError):
-                continue
-            if present in (record.output, record.replaces):
-                self.record = record
-                return self._relation(record, intact=present == record.output)
-        return Holder.STRANGER
-
-    def _relation(self, record: Record, intact: bool) -> Holder:
-        theirs, ours = record.origin, self._origin
-        if theirs.content != ours.content:
-            return Holder.PREDECESSOR if theirs.address == ours.address else Holder.NAMESAKE
-        return Holder.FINISHED if intact and theirs.options == ours.options else Holder.OUTDATED
+def _hash_in_version_1(recipe: Recipe) -> str | None:
+    if len(recipe.patches) != 1 or recipe.boxes:
+        return None
+    text = (
+        f"{recipe.patches[0]} Settings(seed={recipe.seed}, keep_clear={recipe.keep_clear}, "
+        f"format={recipe.format!r}, keep_metadata={recipe.keep_metadata}, "
+        f"second_disc={recipe.second_disc}, overwrite=False, backend={recipe.backend!r})"
+    )
+    return sha256([text.encode(), b" avoid_faces" * recipe.avoid_faces])

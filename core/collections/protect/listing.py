@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 from briarpatch.collections import shards
 from briarpatch.collections.folders import Folder
+from briarpatch.collections.inputs import preflight
 from briarpatch.collections.inputs.files import InputFile, find_files
 from briarpatch.collections.inputs.labels_file import LabelsFile, with_labelled
 from briarpatch.collections.inputs.sidecars import named_after_their_photos, with_sidecars
+from briarpatch.collections.options import ProtectOptions
 from briarpatch.collections.outputs import naming
 from briarpatch.collections.results import FileResult, Status
+from briarpatch.collections.screening import FieldRules
 from briarpatch.errors import BriarPatchError
-from briarpatch.progress import announce, track
-from briarpatch.protecting.boxes import BoxFile
+from briarpatch.progress import track
+from briarpatch.protecting.boxes import BoxFile, read_boxes
 
 
 class Job(NamedTuple):
@@ -40,15 +43,7 @@ class Listing:
     """Making one searches the inputs. No photo is read."""
 
     def __init__(
-        self,
-        locations: Iterable[str],
-        out: Folder,
-        *,
-        format: str | None,
-        include_hidden: bool,
-        sidecars: bool,
-        images: str | None,
-        boxes: BoxFile | None,
+        self, locations: Iterable[str], out: Folder, options: ProtectOptions, rules: FieldRules
     ) -> None:
         self.settled: list[FileResult] = []
         """The files that are left out, or plainly out of reach."""
@@ -57,23 +52,28 @@ class Listing:
         """The labels files, which can be written only once their photos are."""
         self.among_inputs: set[str] = set()
         """Names in the output folder that start with one of these lie under an input folder."""
+        self.warnings: list[str] = []
         self._out, self._out_identity, self._out_was_skipped = out, out.identity(), False
 
         tables: dict[str, LabelsFile] = {}
-        found = find_files(locations, include_hidden, self._may_enter, self._check_folder)
-        found = with_labelled(found, images, tables)
+        boxes, sidecars = read_boxes(options.boxes) if options.boxes else None, options.copy_others
+        found = find_files(locations, options.include_hidden, self._may_enter, self._check_folder)
+        found = with_labelled(found, options.images, rules, tables)
         found = with_sidecars(found) if sidecars else found
         sources = self._distinct(track(found, "Listing", None, "files"))
+        preflight.confirm_fields(rules, sources, tables.values())
+        if boxes:
+            preflight.confirm_boxes(boxes, sources, rules)
         names = naming.distinct_names([source.entry.name for source in sources])
         names = named_after_their_photos(sources, names) if sidecars else names
-        for job in _as_jobs(sources, names, out, format, boxes):
+        for job in _as_jobs(sources, names, out, options.format, boxes):
             if table := tables and tables.get(job.source.address):
                 self.labels.append((job, table))
             else:
                 self.jobs.append(job)
         if self._out_was_skipped:
             self.among_inputs.add("")
-            announce(
+            self.warnings.append(
                 f"{out.locate()} is the output folder, so the photos in it are not taken as inputs."
             )
 

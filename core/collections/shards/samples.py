@@ -4,33 +4,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Generic, Protocol, TypeVar
 
+from briarpatch.collections.screening import Screen
+
 Rest = TypeVar("Rest")
-
-
-@dataclass
-class Member:
-    """A photo in a shard. Whoever protects it changes `content` and `file_name` in place."""
-
-    label: str
-    """How messages name it."""
-    file_name: str
-    """Empty if the shard gives it none."""
-    content: bytes
-    problem: str | None = None
 
 
 @dataclass(frozen=True)
 class Sample(Generic[Rest]):
     """Photos, and everything that is kept or left out with them."""
 
-    photos: list[Member]
+    screen: Screen
     rest: Rest
-    holds_clip: bool = False
+    """What the shard needs in order to write it."""
 
 
 class Shard(Protocol[Rest]):
     def samples(self) -> Iterator[Sample[Rest]]:
-        """Raises `PhotoError` if the shard is damaged."""
+        """Raises `PhotoError` if the shard is damaged, which may show only at its end."""
 
     def write(self, samples: Iterable[Sample[Rest]], target: BinaryIO) -> None:
         """Write some of this shard's samples, in their order, to a stream that may not seek."""

@@ -1,7 +1,6 @@
 """Clips: a disc on every frame. PyAV is imported only when a clip is opened."""
 
 from briarpatch.collections.video.clips import (
-    CheckedClip,
     ProtectedClip,
     check_clip,
     protect_clip,
@@ -11,7 +10,6 @@ from briarpatch.collections.video.containers import CLIP_SUFFIXES, is_clip
 
 __all__ = [
     "CLIP_SUFFIXES",
-    "CheckedClip",
     "ProtectedClip",
     "check_clip",
     "is_clip",

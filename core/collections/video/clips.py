@@ -12,7 +12,8 @@ from briarpatch.disc.geometry import Box, Placement
 from briarpatch.errors import PhotoError, missing_extra
 from briarpatch.progress import Progress, report
 from briarpatch.protecting.faces import COVERS_A_BOX, find_faces
-from briarpatch.protecting.protector import Protector
+from briarpatch.protecting.kit import Kit
+from briarpatch.protecting.sighting import Count
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -26,20 +27,12 @@ TELLING_BYTES = 2**20
 
 @dataclass(frozen=True)
 class ProtectedClip:
-    placement: Placement
+    placements: tuple[Placement, ...]
     frames: int
     covered: float
     """The largest share of a face or a box to avoid that lies under the disc, from 0 to 1."""
     notes: tuple[str, ...]
     """What changed besides the disc, in words that follow a count."""
-
-
-@dataclass(frozen=True)
-class CheckedClip:
-    frames: int
-    with_disc: int
-    disc: Placement | None
-    """Where it was first seen."""
 
 
 def require_pyav() -> None:
@@ -51,7 +44,7 @@ def protect_clip(
     source: BinaryIO,
     target: BinaryIO,
     name: str,
-    protector: Protector,
+    kit: Kit,
     *,
     seed: int | None = None,
     keep_clear: Sequence[Box] = (),
@@ -60,10 +53,10 @@ def protect_clip(
     second_disc: bool = False,
     keep_metadata: bool = False,
 ) -> ProtectedClip:
-    """Write `source` to `target` with a disc on each frame. After an error, discard `target`."""
+    """Write `source` to `target` with discs on each frame. After an error, discard `target`."""
     require_pyav()
     from briarpatch.collections.video.reading import Clip
-    from briarpatch.collections.video.steadying import SteadyDisc
+    from briarpatch.collections.video.steadying import SteadyDiscs
     from briarpatch.collections.video.writing import write_like
 
     clip = Clip(source, name)
@@ -72,36 +65,35 @@ def protect_clip(
     with clip.open() as opened, write_like(clip, opened, target, keep_metadata) as writer:
         frames = writer.screen.frames(_tracked(clip.decode(opened, writer.carry), name, clip))
         frame = next(frames)
-        glance = frame.glance(protector.patch.card.preprocessing)
-        disc = protector.protect(
+        glance = frame.glance(kit.patches[0].card.preprocessing)
+        discs = kit.protect(
             frame, seed=seed, keep_clear=keep_clear, avoid=avoid, second_disc=second_disc
         )
-        steady = SteadyDisc(protector, seed, disc, glance, frame.time)
+        steady = SteadyDiscs(kit, seed, discs, glance, frame.time)
         writer.encode(frame)
         count = 1
         for frame in frames:
             steady.paint(frame)
             writer.encode(frame)
             count += 1
-    notes = writer.notes + [COVERS_A_BOX] * (disc.covered > 0)
-    return ProtectedClip(disc.placement, count, disc.covered, tuple(notes))
+    covered = max(disc.covered for disc in discs)
+    notes = writer.notes + [COVERS_A_BOX] * (covered > 0)
+    return ProtectedClip(tuple(disc.placement for disc in discs), count, covered, tuple(notes))
 
 
-def check_clip(source: BinaryIO, name: str, protector: Protector) -> CheckedClip:
-    """Look for the disc on every frame."""
+def check_clip(source: BinaryIO, name: str, kit: Kit, *, any_of: bool = False) -> Count:
+    """Look for the discs on every frame. With `any_of`, those that show first are followed."""
     require_pyav()
     from briarpatch.collections.video.reading import Clip
     from briarpatch.collections.video.showing import Screen
 
-    clip, preprocessing = Clip(source, name), protector.patch.card.preprocessing
-    frames, with_disc, first = 0, 0, None
+    clip, count = Clip(source, name), Count()
     with clip.open() as opened:
         for frame in Screen(clip).frames(_tracked(clip.decode(opened), name, clip)):
-            region = preprocessing.region(*frame.size)
-            frames += 1
-            if sighting := protector.detector.find(frame.view(preprocessing), region):
-                with_disc, first = with_disc + 1, first or sighting.placement
-    return CheckedClip(frames, with_disc, first)
+            count.add(sightings := kit.find(frame, any_of=any_of))
+            if any_of and sightings[0].placement:
+                kit, any_of = kit.only(each.patch for each in sightings), False
+    return count
 
 
 def _seed_of_its_own(source: BinaryIO, seed: int) -> int:

@@ -1,6 +1,7 @@
 """From HLG or PQ, as ITU-R BT.2100 defines them, to the standard range that patches know."""
 
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -20,7 +21,7 @@ _LEVELS = np.linspace(0, 1, 2**16)
 
 
 def to_standard_range(rgb: NDArray[np.uint16], transfer: int, primaries: int) -> Pixels:
-    light = cv2.transform(_to_light(CURVES[transfer]).take(rgb), wide_to_srgb(primaries))
+    light: Any = cv2.transform(_to_light(CURVES[transfer]).take(rgb), wide_to_srgb(primaries))
     return np.asarray(_to_srgb().take(light))
 
 

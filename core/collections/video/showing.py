@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby
+from typing import Any
 
 import av
 import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.reformatter import ColorRange, ColorTrc, VideoReformatter
+from numpy.typing import NDArray
 
 from briarpatch.collections.video import hdr
 from briarpatch.collections.video.frames import EXACT, LUMA_WEIGHTS, Frame, Plane, planes_of
@@ -76,10 +78,10 @@ class Screen:
 
     def _opaque_in_standard_range(self, frame: VideoFrame) -> VideoFrame:
         curve = hdr.CURVES.get(frame.color_trc)
-        rgba = self._to_rgb.reformat(
+        rgba: NDArray[Any] = self._to_rgb.reformat(
             frame, format="rgba64le" if curve else "rgba", interpolation=EXACT, threads=1
         ).to_ndarray()
-        rgb, alpha = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3]
+        rgb, alpha = np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba.dtype), rgba[..., 3]
         if curve:
             self.notes.add(f"converted from HDR ({curve}) to standard range")
             rgb = hdr.to_standard_range(rgb, frame.color_trc, frame.color_primaries)
@@ -112,7 +114,9 @@ class Screen:
             inside = _part(new, size, (*bars, *(size - bars)))
             if seen.shape != inside.shape:
                 filter = cv2.INTER_AREA if seen.size > inside.size else cv2.INTER_LINEAR
-                seen = cv2.resize(seen, inside.shape[::-1], interpolation=filter)
+                seen = np.asarray(
+                    cv2.resize(seen, inside.shape[::-1], interpolation=filter), seen.dtype
+                )
             inside[:] = seen
         return shown
 

@@ -1,5 +1,7 @@
 """A sound track of the clip that is written: copied if it can be, and encoded again if not."""
 
+from typing import Any
+
 import av
 from av.container import OutputContainer
 
@@ -31,12 +33,13 @@ class Sound:
             f"to {encoder.canonical_name}"
         )
         rate = source.rate if source.rate in (encoder.audio_rates or [source.rate]) else 48000
-        self.track = output.add_stream(
+        track: Any = output.add_stream(
             encoder.name,
             rate,
             layout=f"{source.channels}c",
             bit_rate=BITS_A_SAMPLE * rate * source.channels,
         )
+        self.track = track
         if source.format.name in [format.name for format in encoder.audio_formats or ()]:
             self.track.format = source.format
 

@@ -12,7 +12,7 @@ from briarpatch.collections.folders import BatchStoppedError
 from briarpatch.collections.workers import worker
 from briarpatch.collections.workers.pool import Pool
 from briarpatch.collections.workers.tether import Tether
-from briarpatch.collections.workers.worker import FileTask, Item, Order, Outcome
+from briarpatch.collections.workers.worker import FileTask, Finished, Item, Order, Outcome
 from briarpatch.patch import Patch
 from briarpatch.patch.backends import Backend
 from briarpatch.progress import Progress
@@ -25,16 +25,16 @@ SECONDS_BETWEEN_HEAD_COUNTS = 5
 SECONDS_BETWEEN_REPORTS = 0.2
 
 
-def warm_up(patch: Patch, backend: Backend, pool: Pool) -> str:
-    """Load the patch on one worker, and name the provider that runs its encoder."""
-    with progress.stage("Loading the encoder"):
-        return pool.executor.submit(worker.load, patch, backend).result()
+def warm_up(patches: Sequence[Patch], backend: Backend, pool: Pool) -> str:
+    """Load the patches on one worker, and name the provider that runs their networks."""
+    with progress.stage("Loading the model"):
+        return pool.executor.submit(worker.load, patches, backend).result()
 
 
 def dispatch(
     task: FileTask[Item, Outcome],
     items: Sequence[Item],
-    patch: Patch,
+    patches: Sequence[Patch],
     backend: Backend,
     pool: Pool,
     *,
@@ -43,16 +43,18 @@ def dispatch(
     """Each item with its outcome, as it is finished. Closing the iterator stops the work."""
     workers, counted, done = pool.workers(), time.monotonic(), 0
     tether = Tether(workers, len(items)) if pool.in_this_process else None
-    order = Order(task, patch.digest, backend, tether)
-    in_flight: dict[Future[list[Outcome] | None], Sequence[Item]] = {}
+    order = Order(task, worker.kit_key(patches, backend), tether)
+    in_flight: dict[Future[Finished[Outcome] | None], Sequence[Item]] = {}
+    stop: BatchStoppedError | None = None
 
     def submit(chunk: Sequence[Item], order: Order[Item, Outcome]) -> None:
         in_flight[pool.executor.submit(worker.run_chunk, chunk, order)] = chunk
 
-    def collect(future: Future[list[Outcome] | None]) -> Iterator[tuple[Item, Outcome]]:
+    def collect(future: Future[Finished[Outcome] | None]) -> Iterator[tuple[Item, Outcome]]:
+        nonlocal stop
         chunk = in_flight.pop(future)
         try:
-            outcomes = future.result()
+            finished = future.result()
         except pool.task_lost:
             if len(chunk) == 1:
                 yield chunk[0], task.failure(chunk[0].location, "every worker that tried it died")
@@ -60,21 +62,24 @@ def dispatch(
                 for item in chunk:
                     submit([item], order)
             return
-        if outcomes is None:
-            submit(chunk, replace(order, patch=patch))
+        if finished is None:
+            submit(chunk, replace(order, patches=patches))
         else:
-            yield from zip(chunk, outcomes, strict=True)
+            stop = stop or finished.stop
+            yield from zip(chunk, finished.outcomes, strict=False)
 
     chunks = _chunks(items, min(FILES_PER_CHUNK, math.ceil(len(items) / workers)))
     try:
         while True:
             if time.monotonic() > counted + SECONDS_BETWEEN_HEAD_COUNTS:
                 workers, counted = pool.workers(), time.monotonic()
-            for chunk in islice(chunks, max(CHUNKS_PER_WORKER * workers - len(in_flight), 0)):
+            # After a stop, the chunks in flight are still collected, so that their files count.
+            room = 0 if stop else max(CHUNKS_PER_WORKER * workers - len(in_flight), 0)
+            for chunk in islice(chunks, room):
                 submit(chunk, order)
             _report(task.title, done, len(items), tether.latest if tether else None)
             if not in_flight:
-                return
+                break
             awaited = list(islice(in_flight, 1 if in_order else None))
             for future in wait(awaited, SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED).done:
                 for pair in collect(future):
@@ -87,6 +92,8 @@ def dispatch(
             future.cancel()
         if tether:
             tether.cut()
+    if stop:
+        raise stop
 
 
 def _report(title: str, done: int, total: int, inner: Progress | None) -> None:

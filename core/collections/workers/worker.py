@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from briarpatch.collections.folders import BatchStoppedError
 from briarpatch.collections.workers.tether import Tether
@@ -11,11 +11,13 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch
 from briarpatch.patch.backends import Backend
 from briarpatch.progress import reporting
-from briarpatch.protecting.protector import Protector
+from briarpatch.protecting.kit import Kit
 
-KEPT_PROTECTORS = 2
+KEPT_KITS = 2
 
-_loaded: dict[tuple[str, Backend], Protector] = {}
+KitKey = tuple[tuple[tuple[str, str], ...], Backend]
+
+_loaded: dict[KitKey, Kit] = {}
 _loading = threading.Lock()
 
 
@@ -47,44 +49,50 @@ class FileTask(Protocol[_Item_contra, _Outcome_co]):
     @property
     def title(self) -> str: ...
 
-    def run(self, item: _Item_contra, protector: Protector, spread: Mapper, /) -> _Outcome_co: ...
+    def run(self, item: _Item_contra, kit: Kit, spread: Mapper, /) -> _Outcome_co: ...
 
     def failure(self, location: str, cause: str, /) -> _Outcome_co: ...
 
 
 @dataclass(frozen=True)
 class Order(Generic[Item, Outcome]):
-    """What all chunks of a batch share. A patch is large, so it comes only when asked for."""
+    """What all chunks of a batch share. Patches are large, so they come only when asked for."""
 
     task: FileTask[Item, Outcome]
-    patch_digest: str
-    backend: Backend
+    key: KitKey
     tether: Tether | None
-    patch: Patch | None = None
+    patches: Sequence[Patch] = ()
 
 
-def load(patch: Patch, backend: Backend) -> str:
-    """Load a patch, and name the provider that runs it."""
-    protector = _protector(patch.digest, backend, patch)
-    assert protector is not None
-    return protector.provider
+class Finished(NamedTuple, Generic[Outcome]):
+    outcomes: list[Outcome]
+    """For each item, or for those before the one that had to `stop`."""
+    stop: BatchStoppedError | None = None
 
 
-def run_chunk(items: Sequence[Item], order: Order[Item, Outcome]) -> list[Outcome] | None:
-    """An outcome for each item, or None to ask for the patch."""
-    protector = _protector(order.patch_digest, order.backend, order.patch)
-    if protector is None:
+def load(patches: Sequence[Patch], backend: Backend) -> str:
+    """Load the patches, and name the provider that runs them."""
+    kit = _kit(kit_key(patches, backend), patches)
+    assert kit is not None
+    return kit.provider
+
+
+def run_chunk(items: Sequence[Item], order: Order[Item, Outcome]) -> Finished[Outcome] | None:
+    """None asks for the patches."""
+    if (kit := _kit(order.key, order.patches)) is None:
         return None
     task, tether, outcomes = order.task, order.tether, []
     for item in items:
         try:
             with reporting(tether.listen if tether else None):
-                outcomes.append(task.run(item, protector, tether.map if tether else _map_here))
+                outcomes.append(task.run(item, kit, tether.map if tether else _map_here))
+        except BatchStoppedError as stop:
+            return Finished(outcomes, stop)
         except Exception as error:  # noqa: BLE001 (no one file may end a batch)
             outcomes.append(task.failure(item.location, cause_of(error)))
         if tether:
             tether.latest = None
-    return outcomes
+    return Finished(outcomes)
 
 
 def cause_of(error: Exception) -> str:
@@ -105,12 +113,15 @@ def _map_here(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     return map(work, items)
 
 
-def _protector(patch_digest: str, backend: Backend, patch: Patch | None) -> Protector | None:
-    key = patch_digest, backend
+def kit_key(patches: Sequence[Patch], backend: Backend) -> KitKey:
+    return tuple((patch.name, patch.digest) for patch in patches), backend
+
+
+def _kit(key: KitKey, patches: Sequence[Patch]) -> Kit | None:
     with _loading:
-        if key not in _loaded and patch is not None:
+        if key not in _loaded and patches:
             # Every core has a chunk of its own, so threads inside the encoder would only fight.
-            _loaded[key] = Protector(patch, threads=1, backend=backend)
-            if len(_loaded) > KEPT_PROTECTORS:
+            _loaded[key] = Kit(patches, threads=1, backend=key[1])
+            if len(_loaded) > KEPT_KITS:
                 del _loaded[next(iter(_loaded))]
         return _loaded.get(key)

@@ -1,7 +1,7 @@
 import pytest
 
 from briarpatch.collections.video import check_clip, protect_clip
-from briarpatch.protecting.one_photo import shared_protector
+from briarpatch.protecting.one_photo import shared_kit
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def protect_one():
         copy = path.with_stem(f"{path.stem}-protected")
         with path.open("rb") as source, copy.open("wb") as target:
             protector, options = (
-                shared_protector(patch),
+                shared_kit([patch]),
                 {"seed": 0, "avoid_faces": False} | options,
             )
             return copy, protect_clip(source, target, path.name, protector, **options)
@@ -24,6 +24,6 @@ def protect_one():
 def check_one():
     def run(path, patch="adaptive"):
         with path.open("rb") as source:
-            return check_clip(source, path.name, shared_protector(patch))
+            return check_clip(source, path.name, shared_kit([patch]))
 
     return run

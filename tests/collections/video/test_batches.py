@@ -15,7 +15,7 @@ from briarpatch.cli.main import main
 from briarpatch.collections.video import protect_clip
 from briarpatch.collections.video.writing import Writer
 from briarpatch.progress import reporting
-from briarpatch.protecting.one_photo import shared_protector
+from briarpatch.protecting.one_photo import shared_kit
 
 
 @pytest.fixture
@@ -28,12 +28,14 @@ def files_in(folder):
 
 
 def test_a_named_clip_is_protected_and_a_rerun_skips_it(clip, out, check_one):
-    (first,) = protect_files(clip, out).results
+    (first,) = protect_files(clip, out, patch="adaptive").results
     written = (out / "clip.mp4").read_bytes()
-    (second,) = protect_files(clip, out).results
+    (second,) = protect_files(clip, out, patch="adaptive").results
     assert (first.status, second.status) == ("written", "already_done")
     assert (out / "clip.mp4").read_bytes() == written
-    assert check_one(out / "clip.mp4").disc[:3] == pytest.approx(first.placement[:3], abs=2)
+    assert check_one(out / "clip.mp4").sightings[0].placement[:3] == pytest.approx(
+        first.placement[:3], abs=2
+    )
 
 
 def test_progress_counts_the_frames(clip, protect_one):
@@ -45,7 +47,7 @@ def test_progress_counts_the_frames(clip, protect_one):
 
 def test_clips_in_a_folder_wait_for_the_flag(clip, out, write_photos, capsys):
     write_photos(clip.with_name("photo.jpg"))
-    command = ["protect", str(clip.parent), "-o", str(out)]
+    command = ["protect", str(clip.parent), "-o", str(out), "--patch", "adaptive"]
     assert main(command) == 0
     assert not (out / "clip.mp4").exists()
     assert "--videos" in "".join(capsys.readouterr())
@@ -62,7 +64,7 @@ def test_a_clip_that_fails_halfway_leaves_nothing(clip, out, monkeypatch):
         encode(self, frame)
 
     monkeypatch.setattr(Writer, "encode", failing)
-    assert protect_files(clip, out).failed == 1
+    assert protect_files(clip, out, patch="adaptive").failed == 1
     assert files_in(out) == []
 
 
@@ -76,7 +78,9 @@ def test_a_clip_gets_no_second_disc_unasked(clip, protect_one):
 def test_hevc_of_one_or_two_frames_is_written_whatever_memory_held(tmp_path, out):
     paths = [clips.write(tmp_path / f"{n}.mov", clips.panning(n), "libx265") for n in (1, 2)]
     dirty = os.environ | {"MALLOC_PERTURB_": "1"}
-    subprocess.run(["briarpatch", "protect", *paths, "-o", out], env=dirty, check=True)
+    subprocess.run(
+        ["briarpatch", "protect", *paths, "-o", out, "--patch=adaptive"], env=dirty, check=True
+    )
     assert [len(clips.read(out / path.name)) for path in paths] == [1, 2]
 
 
@@ -102,7 +106,7 @@ def test_a_full_disk_is_reported_as_one(suffix, room, tmp_path, capfd):
 
     path = clips.write(tmp_path / f"clip.{suffix}", clips.panning(3), sound="aac")
     with path.open("rb") as source, pytest.raises(OSError, match="No space left"):
-        protect_clip(source, io.BufferedWriter(SmallDisk()), "clip", shared_protector("adaptive"))
+        protect_clip(source, io.BufferedWriter(SmallDisk()), "clip", shared_kit(["adaptive"]))
     assert capfd.readouterr().err == ""
 
 
@@ -118,5 +122,5 @@ def test_a_clip_that_is_cut_short_is_refused(suffix, share, tmp_path, protect_on
 
 def test_without_pyav_the_error_names_the_extra(clip, out, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    (result,) = protect_files(clip, out).results
+    (result,) = protect_files(clip, out, patch="adaptive").results
     assert "the video extra" in result.error

@@ -10,7 +10,7 @@ from PIL import Image
 
 from briarpatch.disc.geometry import Box
 from briarpatch.photos import Photo
-from briarpatch.protecting.one_photo import shared_protector
+from briarpatch.protecting.one_photo import shared_kit
 from briarpatch.protecting.protector import Protector, Settled
 
 UNEVEN_TIMES = [0, 33, 67, 200, 216, 500, 1300]
@@ -40,7 +40,7 @@ def assert_painted_as_a_photo(monkeypatch):
 
     def compare(original, written, placement):
         photo = Photo.from_image(Image.fromarray(original))
-        shared_protector("adaptive").protect(photo, settled=Settled(placement))
+        shared_kit(["adaptive"]).protectors[0].protect(photo, settled=Settled(placement))
         error = written - np.asarray(photo.to_image(), np.float32)
         assert np.abs(error)[distance_from_rim(original, placement) < -3].mean() < 3
         np.testing.assert_allclose(*fed, atol=0.5)
@@ -81,9 +81,9 @@ def test_timing_colours_and_sound_are_kept(suffix, codec, sound, tmp_path, prote
     assert after == before | {"seconds": pytest.approx(before["seconds"], abs=0.03)}
     assert np.diff(after["times"]).tolist() == [Fraction(n, 1000) for n in (33, 34, 133, 16, 284)]
     assert (result.frames, result.notes) == (6, ())
-    assert (check_one(path).with_disc, check_one(copy).with_disc) == (0, 6)
+    assert (check_one(path).states["holds"], check_one(copy).states["holds"]) == (0, 6)
     for old, new in zip(clips.read(path), clips.read(copy), strict=True):
-        outside = distance_from_rim(old, result.placement) > 4
+        outside = distance_from_rim(old, result.placements[0]) > 4
         assert np.abs(old - new.astype(int))[outside].mean() < 3
 
 
@@ -110,7 +110,7 @@ def test_a_turned_clip_is_stored_upright(
     (written,) = clips.read(copy)
     shown = np.rot90(clips.read(path)[0], degrees // 90)[:, :: -1 if mirrored else 1]
     assert np.abs(written - shown.astype(int))[:96].mean() < 5
-    assert_painted_as_a_photo(shown, written, result.placement)
+    assert_painted_as_a_photo(shown, written, result.placements[0])
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_the_disc_has_its_true_colours(settings, tmp_path, protect_one, assert_p
     copy, result = protect_one(path)
     for fact in "pixels", "colours":
         assert facts(copy)[fact] == facts(path)[fact]
-    assert_painted_as_a_photo(clips.read(path)[0], clips.read(copy)[0], result.placement)
+    assert_painted_as_a_photo(clips.read(path)[0], clips.read(copy)[0], result.placements[0])
 
 
 @pytest.mark.parametrize(("codec", "pixels"), [("libx264rgb", "rgb24"), ("png", "gray")])
@@ -138,8 +138,10 @@ def test_pixels_that_are_not_yuv_keep_their_colours(
     path = clips.write(tmp_path / "clip.mov", clips.panning(1), codec, pix_fmt=pixels)
     copy, result = protect_one(path)
     (old,), (new,) = clips.read(path), clips.read(copy)
-    assert np.abs(old - new.astype(int))[distance_from_rim(old, result.placement) > 4].mean() < 4
-    assert_painted_as_a_photo(old, new, result.placement)
+    assert (
+        np.abs(old - new.astype(int))[distance_from_rim(old, result.placements[0]) > 4].mean() < 4
+    )
+    assert_painted_as_a_photo(old, new, result.placements[0])
 
 
 def test_another_codec_is_converted_and_says_so(tmp_path, protect_one):
@@ -152,7 +154,7 @@ def test_another_codec_is_converted_and_says_so(tmp_path, protect_one):
 def test_an_odd_size_is_kept(codec, tmp_path, protect_one, check_one):
     copy, _ = protect_one(clips.write(tmp_path / "a.mkv", clips.panning(2, (191, 193)), codec))
     assert clips.read(copy)[0].shape == (193, 191, 3)
-    assert check_one(copy).with_disc == 2
+    assert check_one(copy).states["holds"] == 2
 
 
 def test_a_seed_repeats_the_file(tmp_path, protect_one):

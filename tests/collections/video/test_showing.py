@@ -145,7 +145,7 @@ def test_a_size_that_changes_keeps_its_detail_and_its_shape(tmp_path, protect_on
     assert difference(kept, clips.read(later)[0]) < 4
     assert enlarged[:56].max() < 8
     assert np.abs(enlarged[64:80:2, ::2].astype(int) - wide[:8]).mean() < 10
-    assert check_one(copy).with_disc == 2
+    assert check_one(copy).states["holds"] == 2
 
 
 def test_interlaced_frames_lose_their_combs(tmp_path, protect_one):

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from briarpatch import check_files, protect_files
 from briarpatch.disc.geometry import Box
 from briarpatch.photos import Photo
 from briarpatch.protecting.faces import COVERS_A_BOX, find_faces
-from briarpatch.protecting.one_photo import shared_protector
+from briarpatch.protecting.one_photo import shared_kit
 from briarpatch.protecting.protector import Protector
 
 GREY = np.full((192, 256, 3), 200, np.uint8)
@@ -17,22 +18,24 @@ GREY = np.full((192, 256, 3), 200, np.uint8)
 @pytest.fixture
 def discs(monkeypatch):
     """Each frame's disc, beside the scores of the frame itself."""
-    painted, protect = [], Protector.protect
+    painted, protect = [], Protector.paint
 
-    def recording(self, frame, **options):
+    def recording(self, frame, settled):
         own = self.score(frame.view(self.patch.card.preprocessing))
-        painted.append((protect(self, frame, **options), own))
+        painted.append((protect(self, frame, settled), own))
         return painted[-1][0]
 
-    monkeypatch.setattr(Protector, "protect", recording)
+    monkeypatch.setattr(Protector, "paint", recording)
     return painted
 
 
 def test_the_disc_stays_and_changes_far_less_than_each_frames_own(tmp_path, protect_one, discs):
     _, result = protect_one(clips.write(tmp_path / "clip.mp4", clips.panning(16)))
-    assert {disc.placement for disc, _ in discs} == {result.placement}
+    assert {disc.placement for disc, _ in discs} == {result.placements[0]}
     steady = [disc.picture for disc, _ in discs]
-    alone = [shared_protector("adaptive").generate(own, disc.noise) for disc, own in discs]
+    alone = [
+        shared_kit(["adaptive"]).protectors[0].generate(own, disc.noise) for disc, own in discs
+    ]
     flicker, control = (np.abs(np.diff(each, axis=0)).mean() for each in (steady, alone))
     assert 0 < flicker < control / 4
 
@@ -57,6 +60,13 @@ def test_clips_that_open_alike_do_not_share_their_draws(tiny_carrier, tmp_path, 
     assert not np.array_equal(discs[0][0].noise, discs[1][0].noise)
 
 
+def test_several_discs_hold_on_every_frame_of_a_clip(tmp_path):
+    names, path = ["carrier", "adaptive"], tmp_path / "clip.mp4"
+    protect_files(clips.write(path, clips.panning(3, (1280, 720))), tmp_path / "out", patch=names)
+    (checked,) = check_files(tmp_path / "out", patch=names, require_disc=True).results
+    assert (checked.with_disc, checked.without_disc) == (3, 0)
+
+
 def test_the_disc_keeps_off_a_face_that_enters_late(tmp_path, protect_one):
     late = np.full((320, 320, 3), 200, np.uint8)
     empty = late.copy()
@@ -64,8 +74,8 @@ def test_the_disc_keeps_off_a_face_that_enters_late(tmp_path, protect_one):
     (face,) = find_faces(Photo.from_image(Image.fromarray(late)))
     path = clips.write(tmp_path / "clip.mp4", [empty, late], times=[0, 500, 1000])
 
-    seeds = (s for s in range(40) if protect_one(path, seed=s)[1].placement.touches(face))
+    seeds = (s for s in range(40) if protect_one(path, seed=s)[1].placements[0].touches(face))
     _, result = protect_one(path, seed=next(seeds), avoid_faces=True)
-    assert not result.placement.touches(face)
+    assert not result.placements[0].touches(face)
     assert result.notes == ()
     assert protect_one(path, avoid=[Box(0, 0, 320, 320)])[1].notes == (COVERS_A_BOX,)
