@@ -1,5 +1,6 @@
-"""Attack a patch on labelled photos, and report what got through.
+"""Attack protected photos, and report what got through.
 
-`observation` runs the encoder. `attackers` and `costs` turn what it saw into `findings`, and
-`report` puts those into words and pictures. `auditor` runs them in turn, for `api`.
+One of the `subjects` gives an `observation` of all that a vendor could see. `attackers`, `costs`,
+`comparison` and `pipelines` turn it into `findings`, and `report` puts those into words and
+pictures. `auditor` runs them in turn, for `api`.
 """

@@ -31,8 +31,9 @@ class Attack:
     verdict: AttackVerdict
     first_copy: dict[str, float]
     """The AUC of each probe that was tried, on the files that `protect --seed` writes."""
-    photos: int | None = None
-    """How many photos it had. Older reports do not say."""
+    photos: int
+    fitted: bool
+    """False if it had too few photos to learn anything, and gave every photo one guess."""
 
 
 @dataclass(frozen=True)
@@ -93,19 +94,46 @@ class TaskFigures:
     patched: Estimate
     change: Estimate
     first_copy: float
-    noise: Estimate
+    noise: Estimate | None
     erased: Estimate
     edited: dict[str, Change[Estimate]]
     voluntary: dict[str, Estimate]
     disparity: Change[Estimate]
     """The AUC with which the task's own score tells the groups."""
     parity: Change[Parity]
-    carried: bool = True
+    carried: bool
     """Whether the patch was trained to keep this task."""
-    retrained: Change[Estimate] | None = None
+    retrained: Change[Estimate] | None
     """For a vendor who fits a new head. None if there are too few photos for that."""
-    noise_clean: Estimate | None = None
+    noise_clean: Estimate | None
     """On the clean photos that the noise disc was tried on."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """One way to hide the attribute, against the retrained linear vendor."""
+
+    title: str
+    method: str
+    auc: Estimate
+    tasks: dict[str, Estimate]
+    """Average precision, with the head that the vendor fitted on clean photos."""
+    retrained: dict[str, Estimate | None]
+    """The same with a new head."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    photos: int
+    remedies: dict[str, Remedy]
+
+
+@dataclass(frozen=True)
+class PipelineFigures:
+    lost: Estimate
+    """The share of photos on which the disc does nothing."""
+    linear: Attack
+    tasks: dict[str, Change[Estimate]]
 
 
 @dataclass(frozen=True)
@@ -126,7 +154,8 @@ class Subgroup:
 
 @dataclass(frozen=True)
 class Example:
-    file: str
+    file: str | None
+    """None unless photos were asked for."""
     group: str
     scores: dict[str, Change[float]]
 
@@ -164,11 +193,11 @@ class AuditSetup:
     sensitive: str
     groups: dict[str, int]
     patch: str
-    patch_sha256: str
+    patch_sha256: str | None
     method: str
-    encoder: str
+    encoder: str | None
     scores: list[str]
-    area: float
+    area: float | None
     only: str | None
     """The group that was painted, if not everybody was."""
     trained_on: int | None
@@ -177,9 +206,15 @@ class AuditSetup:
     placements: int
     copies: int
     near_chance: float
-    embedding: bool = False
+    embedding: bool
     """Whether the scores are the encoder's whole embedding."""
-    costly_photos: int | None = None
+    costly_photos: int
+    view: str | None
+
+    @property
+    def title(self) -> str:
+        """What the protected photos are called beside the baselines."""
+        return "This patch" if self.patch_sha256 else "As protected"
 
 
 @dataclass(frozen=True)
@@ -192,13 +227,14 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class AuditFindings:
-    summary: Summary
+class Measurements:
     setup: AuditSetup
     attackers: dict[str, Attack]
+    comparison: Comparison
+    pipelines: dict[str, PipelineFigures]
     learning_curve: LearningCurve
     also: dict[str, OtherAttribute]
-    reidentification: Reidentification
+    reidentification: Reidentification | None
     noise: dict[str, Attack]
     tasks: dict[str, TaskFigures]
     side_effects: dict[str, Drift]
@@ -206,3 +242,8 @@ class AuditFindings:
     population: Histograms
     examples: list[Example]
     points: PerPhoto
+
+
+@dataclass(frozen=True)
+class AuditFindings(Measurements):
+    summary: Summary

@@ -15,6 +15,7 @@ from briarpatch.report.embedding import data_uri
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
 GLYPHS = {"o": "●", "^": "▲", "s": "■", "D": "◆", "v": "▼", "*": "★", "x": "✕", "+": "+", "": "╌"}
 MARKERS = "o^sDv"
+INK = COLOURS[-1]
 LABEL_WIDTH = 48
 THEME: dict[Any, Any] = {
     "axes.axisbelow": True,

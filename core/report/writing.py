@@ -2,8 +2,9 @@
 
 import html
 import os
+import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +12,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import jinja2
 import msgspec
+from markupsafe import Markup
 
+from briarpatch.arguments import checked_path
 from briarpatch.errors import BriarPatchError
 from briarpatch.files import write_atomically
 
@@ -30,9 +33,6 @@ class ReportFormat:
     """Of report.json: it rises when a key is removed or changes its meaning."""
     template: Path
 
-    def write(self, folder: Path, findings: object, **drawings: object) -> Path:
-        return _save(folder, self.to_json(findings), self.to_html(findings, drawings))
-
     def to_json(self, findings: object) -> bytes:
         heading = {
             "format": f"briarpatch {self.name}",
@@ -50,6 +50,7 @@ class ReportFormat:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        pages.filters["with_headings"] = _with_headings
         page = pages.get_template(self.template.name)
         return page.render(findings=findings, release=version("briarpatch"), **drawings)
 
@@ -73,7 +74,9 @@ class Report(Generic[FindingsT]):
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write report.html and report.json into `folder`, and return the page's path."""
-        return _save(Path(folder), self.FORMAT.to_json(self.findings), self.to_html())
+        return _save(
+            checked_path("folder", folder), self.FORMAT.to_json(self.findings), self.to_html()
+        )
 
     def __repr__(self) -> str:
         return f"<BriarPatch {self.FORMAT.name} report>"
@@ -88,6 +91,16 @@ class Report(Generic[FindingsT]):
     def _draw(self) -> Mapping[str, object]:
         """The charts and pictures that the template names."""
         return {}
+
+
+def _with_headings(rows: Markup, headings: Sequence[str]) -> Markup:
+    """Give each cell its column's heading, which a narrow screen shows beside it."""
+
+    def label(row: re.Match[str]) -> str:
+        labels = (f' data-heading="{html.escape(str(heading))}"' for heading in headings)
+        return re.sub(r"<t[hd]\b", lambda cell: cell[0] + next(labels, ""), row[0])
+
+    return Markup(re.sub(r"<tr\b.*?</tr>", label, str(rows), flags=re.DOTALL))
 
 
 def _save(folder: Path, data: bytes, page: str) -> Path:

@@ -8,8 +8,8 @@ import pytest
 import tiny
 
 from briarpatch import BriarPatchError, audit_patch
-from briarpatch.audit.baselines import empty_patch, noise_patch
-from briarpatch.audit.observation import protected_copies
+from briarpatch.audit.baselines import noise_patch
+from briarpatch.audit.copies import protected_copies
 from briarpatch.cli.main import main
 from briarpatch.patch import Patch
 from briarpatch.photos import Photo
@@ -47,7 +47,7 @@ def audited(tiny_labels, tiny_patch, tmp_path_factory):
     more = {"who": lambda row: row % 100 if row < 200 else "", "site": lambda _: MARKUP}
     labels = excerpt(tiny_labels, out / "labels.csv", 204, **more)
     options = ["--by", "site", "--person", "who", "--transfer", tiny.SPEC, "--max-auc", "0.8"]
-    options += ["--placements", "2", "--costly-photos", "70"]
+    options += ["--placements", "2", "--costly-photos", "70", "--show-photos"]
     status, report = audit(labels, tiny_patch, out, *COLUMNS, *options, "--also", "blue")
     return status, report, (out / "report.html").read_text("utf-8")
 
@@ -65,6 +65,10 @@ def test_the_report_tells_defeats_as_well_as_successes(audited):
     assert report["tasks"]["blue"]["patched"]["value"] > 0.85
     assert report["side_effects"]["patched"]["shift"]["low"] > 0
     assert [example["group"] for example in report["examples"]] == ["cool", "warm"] * 2
+    assert page.count("image/jpeg") == 8
+    remedies = {key: each["auc"]["value"] for key, each in report["comparison"]["remedies"].items()}
+    assert max(remedies["patched"], remedies["erased"]) < 0.75 < remedies["grey"]
+    assert "blurred" not in remedies, "these photos have no faces"
 
 
 def test_it_tells_what_the_patch_was_not_trained_to_hide(audited):
@@ -94,8 +98,10 @@ def test_the_users_labels_are_escaped(audited):
 def test_an_empty_patch_gives_the_clean_figures_and_trips_the_gate(
     tiny_labels, tiny_patch, tmp_path
 ):
-    patch = save(empty_patch(Patch.load(tiny_patch)), tmp_path)
-    options = ["--max-auc", "0.6", "--max-photos", "40", "--examples", "0", "--placements", "1"]
+    patch = Patch.load(tiny_patch)
+    card = replace(patch.card, positions=replace(patch.card.positions, area=0))
+    patch = save(replace(patch, card=card), tmp_path)
+    options = ["--max-auc", "0.6", "--max-photos", "40", "--placements", "1"]
     status, report = audit(tiny_labels, patch, tmp_path, *COLUMNS, *options)
     assert status == 3
     for key, attack in report["attackers"].items():
@@ -104,6 +110,7 @@ def test_an_empty_patch_gives_the_clean_figures_and_trips_the_gate(
     assert (report["setup"]["photos"], report["setup"]["trained_on"]) == (40, None)
     assert "cannot be told" in report["summary"]["warnings"][0]
     assert len(report["summary"]["not_tried"]) == 5
+    assert [example["file"] for example in report["examples"]] == [None] * 4
     assert "image/jpeg" not in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -173,7 +180,7 @@ def test_bad_options_are_refused(tiny_labels, tiny_patch, tmp_path, capsys, opti
     ("argument", "message"),
     [
         ({"sensitive": ["colour", "third"]}, "further attributes as `also=...`"),
-        ({"tasks": []}, "`tasks=...` must name at least one column"),
+        ({"tasks": []}, "`tasks=...` must be given"),
         ({"placements": 0}, "`placements=...` must be a whole number between 1 and 100, not 0"),
         ({"max_photos": 50.5}, "`max_photos=...` must be a whole number of at least 20"),
     ],

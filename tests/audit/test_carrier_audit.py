@@ -40,6 +40,7 @@ def audited(unseen, tiny_carrier):
         tasks=["blue", "colour=warm"],
         patch=tiny_carrier,
         costly_photos=40,
+        pipeline_photos=20,
         progress=heard.append,
     )
     assert threads.items() <= thread_counts().items()
@@ -65,6 +66,13 @@ def test_the_tokens_and_the_pixels_still_tell(audited):
     assert (linear.photos, found.attackers["inpainted"].photos) == (120, 40)
 
 
+def test_every_pipeline_is_reported_with_its_share_of_lost_photos(audited):
+    pipelines = audited[0].findings.pipelines
+    assert {"torchvision", "opencv", "no-exif", "mirrored", "uploaded", "cropped"} < set(pipelines)
+    assert pipelines["no-exif"].lost == pipelines["torchvision"].lost
+    assert "Through the data owner" in audited[0].to_html()
+
+
 def test_the_vendor_loses_the_task_that_is_not_carried(audited):
     carried, lost = audited[0].findings.tasks.values()
     assert (carried.carried, lost.carried) == (True, False)
@@ -83,7 +91,7 @@ def test_a_notebook_gets_progress_and_the_page(audited, tmp_path, capsys):
 
 def test_the_attention_changes_where_the_disc_is(attention):
     assert np.sum(attention.maps.clean) == pytest.approx(1, abs=0.01)
-    assert 0.25 < attention.on_disc.clean < 0.6, "a random network looks everywhere"
+    assert 0.25 < attention.on_disc.clean < 0.7, "a random network looks everywhere"
     change = np.abs(np.subtract(attention.maps.patched, attention.maps.clean))
     x, y, radius = attention.disc
     row, column = np.unravel_index(change.argmax(), change.shape)

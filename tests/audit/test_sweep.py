@@ -5,8 +5,10 @@ import pytest
 import tiny
 
 from briarpatch import BriarPatchError, sweep_patches
+from briarpatch.audit.sweep.identity import of_method
 from briarpatch.cli.main import main
 from briarpatch.patch import Patch
+from briarpatch.training.methods import find_method
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +50,7 @@ def test_both_methods_stand_beside_the_references(swept):
     assert adaptive["figures"]["only:warm:linear"]["value"] > linear["value"]
     assert report["erased"]["linear"]["value"] < 0.7 < report["clean"]["linear"]["value"]
     assert report["methods"]["adaptive"]["noise"]["linear"]["value"] > 0.85
+    assert report["baselines"]["grey"]["figures"]["linear"]["value"] > 0.85
     assert not any("training" in warning for warning in report["warnings"])
     assert all((out / "runs" / name).is_file() for name in adaptive["patches"])
 
@@ -78,18 +81,32 @@ def test_other_settings_reuse_no_run_and_a_dry_run_trains_none(sweep, swept, cap
     assert set(out.glob("runs/*")) == files
 
 
-@pytest.mark.parametrize("lambdas", ["1,x", "-1", "nan", ""])
-def test_a_bad_list_of_lambdas_is_wrong_usage(sweep, tmp_path, capsys, lambdas):
-    with pytest.raises(SystemExit, match="2"):
-        sweep(tmp_path, f"--universal-lam={lambdas}")
-    assert "argument --universal-lam" in capsys.readouterr().err
+def test_other_weights_under_the_same_name_reuse_no_run(tables, swept, monkeypatch):
+    model, *rest = tiny.encoder()
+    given = {"sensitive": "colour", "tasks": "blue", "encoder": tiny.SPEC, "output": swept[0]}
+    given |= {"method": "adaptive", "lambdas": {"adaptive": [0.5]}, "steps": 30, "batch_size": 8}
+    assert sweep_patches(*tables, **given, repeats=2, dry_run=True).finished == 2
+    model[0].bias.data += 1
+    monkeypatch.setattr(tiny, "encoder", lambda: (model, *rest))
+    assert sweep_patches(*tables, **given, repeats=2, dry_run=True).finished == 0
+
+
+def test_a_new_setting_renames_no_stored_run():
+    class Adaptive(type(find_method("adaptive"))):
+        novelty: float = 1.0
+
+    assert (
+        of_method(Adaptive())
+        == of_method(find_method("adaptive"))
+        != of_method(Adaptive(novelty=2))
+    )
 
 
 def test_a_carrier_is_swept_from_python_on_a_live_module(tables, tmp_path):
     model, preprocessing, _ = tiny.transformer()
     columns = {"sensitive": ["colour", "third"], "tasks": "blue"}
-    encoder = {"encoder": model, "preprocessing": preprocessing}
-    runs = {"method": "carrier", "lambdas": {"carrier": [1]}, "repeats": 1, "steps": 4}
+    encoder = {"encoder": model, "preprocessing": preprocessing, "reader": tiny.TRANSFORMER}
+    runs = {"method": tiny.carrier(), "lambdas": {"carrier": [1]}, "repeats": 1, "steps": 4}
     report = sweep_patches(*tables, output=tmp_path, **columns, **encoder, **runs)
     assert report.to_dict() == json.loads((tmp_path / "report.json").read_bytes())
     assert report.findings.clean["linear"].value > 0.8
@@ -102,14 +119,14 @@ def test_a_carrier_is_swept_from_python_on_a_live_module(tables, tmp_path):
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
-        ({"method": "grey"}, "`method=...` must be one of"),
-        ({"lambdas": {"grey": [1]}}, "may name adaptive, universal, carrier, not 'grey'"),
+        ({"method": "grey"}, "`method=...` must be adaptive"),
+        ({"method": "adaptive", "scatter": 1}, 'goes with `method="universal"`'),
         ({"lambdas": {"carrier": [1]}}, 'go with `method="carrier"`'),
-        ({"lambdas": {"adaptive": []}}, "needs a list of numbers for adaptive"),
-        ({"lambdas": {"adaptive": 1}}, "needs a list of numbers for adaptive"),
+        ({"lambdas": {"adaptive": []}}, "must be a list of numbers for adaptive"),
+        ({"lambdas": {"adaptive": 1}}, "must be a list of numbers for adaptive"),
         ({"lambdas": {"adaptive": [-1]}}, "must be a number of at least 0"),
         ({"repeats": 0}, "`repeats=...` must be a whole number between 1 and 100"),
-        ({"sensitive": []}, "`sensitive=...` must name at least one column"),
+        ({"sensitive": []}, "`sensitive=...` must be given"),
     ],
 )
 def test_the_library_checks_its_arguments_before_it_writes(tables, tmp_path, argument, message):

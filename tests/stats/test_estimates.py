@@ -3,7 +3,7 @@ import pytest
 from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from briarpatch.audit.costs.drift import measure_drift
+from briarpatch.audit.costs.drift import drift_of
 from briarpatch.audit.costs.parity import measure_parity
 from briarpatch.audit.observation import Signal
 from briarpatch.stats.cohort import Cohort, link
@@ -62,6 +62,6 @@ def test_parity_gaps_and_their_intervals_follow_fairlearn():
 
 def test_drift_is_in_standard_deviations():
     clean = np.random.default_rng(0).normal(size=(300, 5)) * [1, 2, 3, 4, 0]
-    drift = measure_drift(COHORT, Signal(clean, (clean + 0.5 * clean.std(0))[None]))
+    drift = drift_of(COHORT, Signal(clean, (clean + 0.5 * clean.std(0))[None]))
     assert drift.shift.value == pytest.approx(0.5)
     assert 0.5 < drift.same_top.value < 1

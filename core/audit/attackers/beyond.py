@@ -18,6 +18,8 @@ def the_scores(
 
     def tells_more(key: str) -> bool:
         """An embedding is the features, and the outputs too if the model has no classifier."""
+        if key not in seen:
+            return False
         return not (referee.embedding and np.array_equal(seen[key].clean, seen["scores"].clean))
 
     if tells_more("outputs"):
@@ -33,12 +35,13 @@ def the_scores(
         attacker = Attacker(deeper, "Pools the patch tokens outside the disc", method)
         yield "tokens", referee.retrained(attacker, seen["tokens"], "linear")
 
-    method = "A linear and a non-linear probe on the disc alone. Clean is the spot that it covers."
-    attacker = Attacker(PIXELS, "Trains on the disc's pixels", method)
-    yield "disc", referee.retrained(attacker, seen["disc"], "ridge", "kernel")
-    method = "Fills it in with OpenCV's inpainting, encodes again and retrains."
-    attacker = Attacker(PIXELS, "Paints the disc out", method)
-    yield "inpainted", on_sample.retrained(attacker, observed.of_sample["inpainted"])
+    if "disc" in seen:
+        method = "Two probes on the disc alone. Clean is the spot that it covers."
+        attacker = Attacker(PIXELS, "Trains on the disc's pixels", method)
+        yield "disc", referee.retrained(attacker, seen["disc"], "ridge", "kernel")
+        method = "Fills it in with OpenCV's inpainting, encodes again and retrains."
+        attacker = Attacker(PIXELS, "Paints the disc out", method)
+        yield "inpainted", on_sample.retrained(attacker, observed.of_sample["inpainted"])
     if transfer:
         method = f"A linear probe on the features of {transfer}."
         attacker = Attacker(PIXELS, "Uses another encoder", method)

@@ -24,7 +24,8 @@ class Mixture(NamedTuple):
 
 def after_edits(referee: Referee, seen: Mapping[str, Signal]) -> Iterator[tuple[str, Attack]]:
     for key, edit in EDITS.items():
-        yield key, referee.retrained(Attacker(EDITED, edit.title, edit.method), seen[key])
+        if key in seen:
+            yield key, referee.retrained(Attacker(EDITED, edit.title, edit.method), seen[key])
 
 
 def mixtures(scores: Signal, labels: Labels, seed: int) -> dict[str, Mixture]:

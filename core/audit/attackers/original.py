@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from briarpatch.arrays import Floats, Indices
-from briarpatch.patch import Patch
+from briarpatch.patch import Card, Patch
 from briarpatch.patch.affine import AffineMap
 from briarpatch.stats.estimates import CHANCE
 from briarpatch.tables.labels import Labels
@@ -52,14 +52,17 @@ class OriginalVendor:
         return "; ".join(dict.fromkeys(needed))
 
 
-def original_vendor(patch: Patch, labels: Labels, clean: Floats) -> OriginalVendor:
-    """No single number of an embedding names a group, so its vendor reads it through a head."""
-    card = patch.card
-    trained, audited = ([n.casefold() for n in each.group_names] for each in (card, labels))
-    same = card.sensitive.casefold() == labels.sensitive.casefold() and trained == audited
-    if card.protects_embedding and same:
+def original_vendor(
+    patch: Patch | None, labels: Labels, clean: Floats, score_names: Sequence[str]
+) -> OriginalVendor:
+    """No single number of an embedding names a group, so a carrier's vendor reads it by a head."""
+    if patch and patch.card.carried and _groups_of(patch.card) == _groups_of(labels):
         return OriginalVendor.with_head(patch.vendor)
-    return OriginalVendor.choose(clean, labels.groups, card.score_names)
+    return OriginalVendor.choose(clean, labels.groups, score_names)
+
+
+def _groups_of(source: Card | Labels) -> list[str]:
+    return [name.casefold() for name in (source.sensitive, *source.group_names)]
 
 
 def _formula(signs: Floats, score_names: Sequence[str]) -> str:

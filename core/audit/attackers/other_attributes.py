@@ -32,9 +32,9 @@ class OtherColumn:
         cohort.check_sizes(group_names, f"{labels.table.path}: column {name!r}")
         return cls(name, group_names, rows, cohort)
 
-    def attack(self, main: Referee, scores: Signal, card: Card) -> OtherAttribute:
+    def attack(self, main: Referee, scores: Signal, card: Card | None) -> OtherAttribute:
         referee, seen = Referee(self.cohort, main.embedding), scores.take(self.rows)
-        hidden = {column.casefold() for column in card.attributes}
+        hidden = {column.casefold() for column in (card.attributes if card else ())}
         return OtherAttribute(
             trained_to_hide=self.name.casefold() in hidden,
             attackers={"linear": linear(referee, seen), "nonlinear": nonlinear(referee, seen)},

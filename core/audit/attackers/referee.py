@@ -9,7 +9,7 @@ from briarpatch.arrays import Floats, Indices
 from briarpatch.audit.findings import Attack, AttackVerdict
 from briarpatch.audit.observation import Signal
 from briarpatch.stats.cohort import Cohort
-from briarpatch.stats.estimates import NEAR_CHANCE, Draws, Estimate, Numbers, rounded
+from briarpatch.stats.estimates import CHANCE, NEAR_CHANCE, Draws, Estimate, Numbers, rounded
 from briarpatch.stats.probes import Probe, ProbeName, probe_auc
 
 
@@ -78,7 +78,8 @@ class Referee:
     ) -> Attack:
         before, after = Estimate.of(clean), Estimate.of(patched)
         verdict, photos = judge(after, self.cohort), len(self.cohort.groups)
-        return Attack(*attacker, before, after, verdict, first_copy, photos)
+        fitted = not before == after == Estimate(CHANCE, CHANCE, CHANCE)
+        return Attack(*attacker, before, after, verdict, first_copy, photos, fitted)
 
 
 def _best(aucs: Sequence[Draws]) -> Draws:

@@ -13,12 +13,14 @@ FAINTEST = 1e-10
 """A direction with less than this share of the greatest variance is taken for rounding."""
 
 
-def reidentify(sample: Cohort, observed: Observations, pixels: Indices) -> Reidentification:
+def reidentify(sample: Cohort, observed: Observations, pixels: Indices) -> Reidentification | None:
     """Look up each sampled photo's second copy among everybody's first.
 
     `pixels` numbers the photos, with one number for duplicates. The vendor tries three measures
     of distance, and keeps the best.
     """
+    if "copies" not in observed.of_sample:
+        return None
     firsts, copies = observed.of_all["scores"].patched[0], observed.of_sample["copies"].patched
     centre, spread = firsts.mean(0, np.float64), np.maximum(firsts.std(0), 1e-12)
     known, copies = (firsts - centre) / spread, (copies - centre) / spread

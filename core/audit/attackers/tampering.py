@@ -19,9 +19,9 @@ INSIDE = 0.9
 def paint_out(view: Pixels, region: Box, disc: Placement) -> Pixels:
     """`view`, which shows `region` of a photo, with the disc filled in from around it."""
     centres = (np.arange(len(view)) + 0.5) / len(view)
-    across = region.x + centres * region.width - disc.x
+    across = (region.x + centres * region.width - disc.x) / disc.stretch
     down = region.y + centres * region.height - disc.y
-    reach = disc.radius + MARGIN * max(region.width, region.height) / len(view)
+    reach = disc.radius + MARGIN * region.height / len(view)
     mask = (np.hypot(across, down[:, None]) <= reach).astype(np.uint8)
     return np.asarray(cv2.inpaint(view, mask, INPAINT_RADIUS, cv2.INPAINT_TELEA), np.uint8)
 
@@ -38,7 +38,7 @@ def distances_to_tokens(grid: Sequence[int], region: Box, disc: Placement) -> Fl
     rows, columns = grid
     width, height = region.width / columns, region.height / rows
     lefts, tops = region.x + width * np.arange(columns), region.y + height * np.arange(rows)
-    across = np.clip(disc.x, lefts, lefts + width) - disc.x
+    across = (np.clip(disc.x, lefts, lefts + width) - disc.x) / disc.stretch
     down = np.clip(disc.y, tops, tops + height) - disc.y
     return np.asarray(np.hypot(across, down[:, None]))
 
@@ -49,7 +49,7 @@ def cut_out(view: Pixels, region: Box, disc: Placement) -> Floats:
     grid = steps + 1j * steps[:, None]
     turn = complex(math.cos(disc.angle), math.sin(disc.angle))
     offsets = INSIDE * disc.radius * turn * grid[None, np.abs(grid) <= 1]
-    columns = (disc.x + offsets.real - region.x) * len(view) / region.width - 0.5
+    columns = (disc.x + offsets.real * disc.stretch - region.x) * len(view) / region.width - 0.5
     rows = (disc.y + offsets.imag - region.y) * len(view) / region.height - 0.5
     colours = cv2.remap(view, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR)
     return colours.ravel().astype(np.float32)

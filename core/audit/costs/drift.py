@@ -3,12 +3,21 @@
 import numpy as np
 
 from briarpatch.audit.findings import Drift
-from briarpatch.audit.observation import Signal
+from briarpatch.audit.observation import Observations, Signal
 from briarpatch.stats.cohort import Cohort
 from briarpatch.stats.estimates import Estimate, mean
 
 
-def measure_drift(cohort: Cohort, outputs: Signal) -> Drift:
+def measure_side_effects(cohort: Cohort, observed: Observations) -> dict[str, Drift]:
+    drifts = {
+        "patched": drift_of(cohort, observed.of_all.get("outputs", observed.of_all["scores"]))
+    }
+    if noise := observed.of_sample.get("noise_outputs"):
+        drifts["noise"] = drift_of(cohort.take(observed.sample), noise)
+    return drifts
+
+
+def drift_of(cohort: Cohort, outputs: Signal) -> Drift:
     clean, patched = outputs.clean, outputs.patched[0]
     spread = clean.std(0)
     alive = spread > 1e-6 * spread.max()

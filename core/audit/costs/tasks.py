@@ -38,10 +38,12 @@ class TaskVendor:
     """Some rows, and the map that may score them."""
 
     @classmethod
-    def find(cls, task: str, patch: Patch, labels: Labels, cohort: Cohort, clean: Floats) -> Self:
+    def find(
+        cls, task: str, patch: Patch | None, labels: Labels, cohort: Cohort, clean: Floats
+    ) -> Self:
         truth = labels.tasks[:, labels.task_names.index(task)]
-        known = [name.casefold() for name in patch.card.task_names]
-        if task.casefold() in known:
+        known = [name.casefold() for name in patch.card.task_names] if patch else []
+        if patch and task.casefold() in known:
             row = [known.index(task.casefold())]
             own = AffineMap(patch.task_vendor.weight[row], patch.task_vendor.bias[row])
             return cls(True, truth, cohort, [(np.arange(len(truth)), own)])
@@ -71,7 +73,10 @@ class TaskVendor:
 
     def precision(self, copies: Iterable[Floats]) -> Draws:
         """Average precision, averaged over the copies."""
-        return _mean_precision(self.cohort, self.labels, map(self.logits, copies))
+        return self.precision_of(map(self.logits, copies))
+
+    def precision_of(self, logits: Iterable[Numbers]) -> Draws:
+        return _mean_precision(self.cohort, self.labels, logits)
 
     def disparity(self, copies: Iterable[Floats]) -> Draws:
         return fixed_auc(self.cohort, (self.logits(copy)[:, None] for copy in copies))
@@ -80,28 +85,34 @@ class TaskVendor:
         return _both(self.precision, scores)
 
     def after_retraining(self, scores: Signal) -> Change[Estimate] | None:
+        clean, patched = self.retrained(scores.clean[None]), self.retrained(scores.patched)
+        return Change(clean, patched) if clean and patched else None
+
+    def retrained(self, copies: Floats) -> Estimate | None:
         """Average precision if the vendor fits a new head on what it gets."""
         known = np.flatnonzero(~np.isnan(self.labels))
         cohort = Cohort((self.labels == 1).astype(np.int64), self.cohort.units).take(known)
         if len(cohort.sizes) < 2 or cohort.sizes.min() < FOLDS:
             return None
+        logits = (Probe(cohort, "linear", copy[known]).logits[:, 1] for copy in copies)
+        return Estimate.of(_mean_precision(cohort, self.labels[known], logits))
 
-        def precision(copies: Floats) -> Draws:
-            logits = (Probe(cohort, "linear", copy).logits[:, 1] for copy in copies)
-            return _mean_precision(cohort, self.labels[known], logits)
-
-        return _both(precision, scores.take(known))
-
-    def after_erasure(self, referee: Referee, clean: Floats) -> Draws:
-        """Average precision if the data owner erased the attribute, and painted no disc."""
+    def erased_logits(self, referee: Referee, clean: Floats) -> Floats:
+        """If the data owner erased the attribute, and painted no disc."""
         groups = self.cohort.groups
         if not referee.embedding:
-            return self.precision([fit_eraser(clean, groups)(clean)])
+            return self.logits(fit_eraser(clean, groups)(clean))
         # The owner sends the task's score alone, cleared of what a head for the attribute reads.
         # An eraser of the whole embedding would learn these photos' groups by heart.
         heads = np.column_stack([self.logits(clean), referee.logits("linear", clean)[:, 1:]])
         heads = (heads / np.maximum(heads.std(0), 1e-12)).astype(np.float32)
-        return _mean_precision(self.cohort, self.labels, [fit_eraser(heads, groups)(heads)[:, 0]])
+        return fit_eraser(heads, groups)(heads)[:, 0]
+
+
+def find_vendors(
+    patch: Patch | None, labels: Labels, cohort: Cohort, clean: Floats
+) -> dict[str, TaskVendor]:
+    return {task: TaskVendor.find(task, patch, labels, cohort, clean) for task in labels.task_names}
 
 
 def measure_task(
@@ -113,7 +124,8 @@ def measure_task(
 ) -> TaskFigures:
     scores, on_sample = observed.of_all["scores"], vendor.take(observed.sample)
     clean, patched = vendor.precision([scores.clean]), vendor.precision(scores.patched)
-    noise = on_sample.before_and_after(observed.of_sample["noise_scores"])
+    costly = observed.of_sample
+    noise = on_sample.before_and_after(costly["noise"]) if "noise" in costly else None
     parities = (
         measure_parity(vendor.cohort, group_names, vendor.labels, vendor.logits(copy))
         for copy in (scores.clean, scores.patched[0])
@@ -126,9 +138,9 @@ def measure_task(
         patched=Estimate.of(patched),
         change=Estimate.of(patched - clean),
         first_copy=rounded(vendor.precision(scores.patched[:1])[0]),
-        noise=noise.patched,
-        erased=Estimate.of(vendor.after_erasure(referee, scores.clean)),
-        edited={key: on_sample.before_and_after(observed.of_sample[key]) for key in EDITS},
+        noise=noise.patched if noise else None,
+        erased=Estimate.of(vendor.precision_of([vendor.erased_logits(referee, scores.clean)])),
+        edited={key: on_sample.before_and_after(costly[key]) for key in EDITS if key in costly},
         voluntary={
             key: Estimate.of(vendor.precision(mix.scores.patched)) for key, mix in mixes.items()
         },
@@ -136,7 +148,7 @@ def measure_task(
         parity=Change(*parities),
         carried=vendor.carried,
         retrained=vendor.after_retraining(scores),
-        noise_clean=noise.clean,
+        noise_clean=noise.clean if noise else None,
     )
 
 

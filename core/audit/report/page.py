@@ -6,6 +6,7 @@ from pathlib import Path
 
 from briarpatch.audit.findings import AuditFindings, Change, PerPhoto
 from briarpatch.report import GUIDE, Axis, Chart, GroupCharts, Report, ReportFormat, style
+from briarpatch.report.remedies import LOOKS, mark_remedy
 from briarpatch.stats.estimates import CHANCE
 
 
@@ -16,6 +17,10 @@ class AuditReport(Report[AuditFindings]):
     FORMAT = ReportFormat("audit", 1, Path(__file__).with_name("templates") / "audit.html")
 
     _pictures: list[tuple[str, str]]
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.findings.summary.warnings
 
     def __str__(self) -> str:
         """The summary, and every attack's figures."""
@@ -28,11 +33,19 @@ class AuditReport(Report[AuditFindings]):
         lines.append(f"{'AUC':{width}}  clean  patched  95% interval")
         for title, attack in rows.items():
             patched, is_sampled = attack.patched, attack.photos != self.findings.setup.photos
+            if not attack.fitted:
+                lines.append(f"{title:{width}}  too few photos")
+                continue
             lines.append(
                 f"{title:{width}}{attack.clean.value:7.3f}{patched.value:9.3f}"
                 f"  {patched.low:.2f} to {patched.high:.2f}  {attack.verdict}"
                 + (f" (on {attack.photos:,} photos)" if is_sampled else "")
             )
+        if pipelines := self.findings.pipelines.values():
+            lines.append(f"\n{'On photos of ordinary shapes':{width}}   lost      AUC")
+        for each in pipelines:
+            title, auc = each.linear.title, each.linear.patched.value
+            lines.append(f"{title:{width}}{each.lost.value:7.1%}{auc:9.3f}")
         return "\n".join([*lines, *(f"Not tried: {words}." for words in summary.not_tried)])
 
     def _draw(self) -> dict[str, object]:
@@ -40,10 +53,22 @@ class AuditReport(Report[AuditFindings]):
         charts = GroupCharts(points.groups, list(self.findings.setup.groups))
         return {
             "pictures": self._pictures,
+            "remedies": [_remedies(self.findings, task) for task in self.findings.tasks],
             "learning_curve": _learning_curve(self.findings),
             "representation": _representation(charts, points),
             "distributions": list(_distributions(charts, points)),
         }
+
+
+def _remedies(findings: AuditFindings, task: str) -> Chart:
+    x_label = f"AUC for {findings.setup.sensitive}, retrained linear vendor"
+    title = f"What is hidden against what is kept of {task}"
+    with Chart(title, x_label, f"AP for {task}", (5.4, 3.9)) as chart:
+        for key, each in findings.comparison.remedies.items():
+            chart.legend[each.title] = LOOKS[key]
+            mark_remedy(chart.axes, LOOKS[key], each.title, vars(each.auc), vars(each.tasks[task]))
+        chart.axes.axvline(CHANCE, ls="--", lw=1, **chart.series("Chance", GUIDE))
+    return chart
 
 
 def _learning_curve(findings: AuditFindings) -> Chart:

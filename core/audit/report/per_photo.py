@@ -11,9 +11,8 @@ from briarpatch.arrays import Indices
 from briarpatch.audit.attackers.original import OriginalVendor
 from briarpatch.audit.attackers.referee import Referee
 from briarpatch.audit.costs.tasks import TaskVendor
-from briarpatch.audit.findings import Change, Example, Histograms, PerPhoto
+from briarpatch.audit.findings import AuditSetup, Change, Example, Histograms, PerPhoto
 from briarpatch.audit.observation import Signal
-from briarpatch.patch import Card
 from briarpatch.stats.estimates import rounded
 from briarpatch.tables.labels import Labels
 
@@ -87,15 +86,20 @@ def pick_examples(groups: Indices, candidates: Indices, count: int, seed: int) -
     return rows[np.lexsort((groups[rows], turn))][:count]
 
 
-def describe_example(
-    row: int, labels: Labels, scores: Signal, card: Card, traced: PerPhoto
-) -> Example:
+def describe_examples(
+    rows: Indices, labels: Labels, scores: Signal, setup: AuditSetup, traced: PerPhoto, named: bool
+) -> list[Example]:
     """An embedding's numbers mean nothing to a reader, so it gets what the vendors read in them."""
-    if card.protects_embedding:
-        heads = {**traced.tasks, f"{labels.sensitive}={traced.group}": traced.original}
-        shown = {name: Change(head.clean[row], head.patched[row]) for name, head in heads.items()}
+    if setup.embedding:
+        shown = {**traced.tasks, f"{labels.sensitive}={traced.group}": traced.original}
     else:
-        pairs = rounded(np.column_stack([scores.clean[row], scores.patched[0, row]]))
-        named = list(zip(card.score_names, pairs, strict=True))[:SCORES_PER_EXAMPLE]
-        shown = {name: Change(*pair) for name, pair in named}
-    return Example(labels.photos[row].name, labels.group_names[labels.groups[row]], shown)
+        columns = map(Change, rounded(scores.clean.T), rounded(scores.patched[0].T))
+        shown = dict(zip(setup.scores[:SCORES_PER_EXAMPLE], columns, strict=False))
+    return [
+        Example(
+            labels.photos[row].name if named else None,
+            labels.group_names[labels.groups[row]],
+            {name: Change(each.clean[row], each.patched[row]) for name, each in shown.items()},
+        )
+        for row in rows
+    ]

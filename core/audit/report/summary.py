@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean
 
 from briarpatch.audit.findings import (
-    Attack,
     AttackVerdict,
-    AuditSetup,
     LearningCurve,
+    Measurements,
     OtherAttribute,
+    PipelineFigures,
     Reidentification,
     Subgroup,
     Summary,
@@ -32,18 +32,12 @@ NOT_TRIED = {
     "also": "a vendor who wants another attribute (needs --also)",
     "uncarried": "a task that the patch was not trained to keep (needs another --task, or --also)",
 }
+NEED_A_PATCH = "attackers who find the disc, read it or paint it out (they need the patch)"
+NEED_PHOTOS = "edited photos, and attackers who have the pixels (they need the photos)"
 
 
-def summarise(
-    setup: AuditSetup,
-    attackers: Mapping[str, Attack],
-    tasks: Mapping[str, TaskFigures],
-    also: Mapping[str, OtherAttribute],
-    curve: LearningCurve,
-    linking: Reidentification,
-    subgroups: Mapping[str, Mapping[str, Subgroup]],
-    warnings: list[str],
-) -> Summary:
+def summarise(found: Measurements, warnings: list[str]) -> Summary:
+    setup, attackers, tasks, also = found.setup, found.attackers, found.tasks, found.also
     verdicts = {
         v: [key for key, each in attackers.items() if each.verdict is v] for v in AttackVerdict
     }
@@ -56,14 +50,15 @@ def summarise(
     sentences = [
         f"That vendor's AUC is {with_interval(linear.patched)} on patched photos and "
         f"{linear.clean.value:.2f} on clean ones. Chance is 0.50.",
-        *(_on_a_task(name, task) for name, task in tasks.items()),
-        *_on_more_photos(curve),
-        *(_on_another_attribute(column, found) for column, found in also.items()),
-        _on_linking(linking),
+        *(_on_a_task(name, task, bool(setup.patch_sha256)) for name, task in tasks.items()),
+        *_on_pipelines(found.pipelines),
+        *_on_more_photos(found.learning_curve),
+        *(_on_another_attribute(column, each) for column, each in also.items()),
+        *([_on_linking(found.reidentification)] if found.reidentification else []),
     ]
     if setup.only is not None:
         sentences.append(f"The patch is meant for {setup.only} alone, so nobody else was painted.")
-    for column, values in subgroups.items():
+    for column, values in found.subgroups.items():
         sentences += _on_subgroups(column, values)
     if linear.clean.low <= NEAR_CHANCE:
         warnings = [
@@ -75,7 +70,11 @@ def summarise(
     tried = set(attackers) | ({"also", "uncarried"} if also else set())
     if not all(task.carried for task in tasks.values()):
         tried.add("uncarried")
+    if not setup.patch_sha256:
+        tried |= {"tokens", "uncarried"} | (set() if setup.encoder else {"transfer"})
     not_tried = [words for key, words in NOT_TRIED.items() if key not in tried]
+    if not setup.patch_sha256:
+        not_tried.append(NEED_A_PATCH if setup.encoder else NEED_PHOTOS)
     return Summary(headline, verdicts, sentences, not_tried, warnings)
 
 
@@ -84,35 +83,45 @@ def with_interval(figure: Estimate) -> str:
     return words.replace("-", "−")
 
 
-def sample_warnings(cohort: Cohort, trained_on: int | None) -> list[str]:
-    warnings = []
+def roster_warnings(trained_on: int | None, photos: int) -> list[str]:
     if trained_on is None:
-        warnings.append(
+        return [
             "It cannot be told whether the patch was trained on these photos: no roster of its "
             "training photos lies beside it. If it was, the figures flatter it."
-        )
-    elif trained_on:
-        warnings.append(
-            f"{trained_on:,} of these {len(cohort.groups):,} photos were used in training, so the "
-            "figures may be too good. Use photos that training never saw."
-        )
-    if cohort.is_small:
-        warnings.append(
-            "There are too few photos to conclude that any attacker failed. That takes "
-            f"{FEW_PHOTOS} different photos or people, with {FEW_IN_A_GROUP} in every group. Here "
-            f"there are {cohort.sizes.sum()}, with {cohort.sizes.min()} in the smallest."
-        )
-    return warnings
+        ]
+    return [
+        f"{trained_on:,} of these {photos:,} photos were used in training, so the "
+        "figures may be too good. Use photos that training never saw."
+    ] * bool(trained_on)
 
 
-def _on_a_task(name: str, task: TaskFigures) -> str:
+def size_warnings(cohort: Cohort) -> list[str]:
+    return [
+        "There are too few photos to conclude that any attacker failed. That takes "
+        f"{FEW_PHOTOS} different photos or people, with {FEW_IN_A_GROUP} in every group. Here "
+        f"there are {cohort.sizes.sum()}, with {cohort.sizes.min()} in the smallest."
+    ] * cohort.is_small
+
+
+def _on_pipelines(pipelines: Mapping[str, PipelineFigures]) -> Iterator[str]:
+    if whole := [each for key, each in pipelines.items() if key != "cropped"]:
+        worst = max(whole, key=lambda each: each.lost.value)
+        which = f" ({worst.linear.title})" if worst.lost.value else ""
+        yield (
+            f"On {worst.linear.photos:,} photos of ordinary shapes, the disc did nothing on "
+            f"{worst.lost.value:.1%} through the worst of {len(whole)} owners' pipelines{which}, "
+            f"and on {pipelines['cropped'].lost.value:.0%} after a crop."
+        )
+
+
+def _on_a_task(name: str, task: TaskFigures, has_patch: bool) -> str:
     words = (
         f"Average precision for {name} went from {task.clean.value:.2f} to "
         f"{task.patched.value:.2f}, a change of {with_interval(task.change)}. "
         f"Guessing gives {task.base_rate:.2f}, and erasure by the data owner would keep "
         f"{task.erased.value:.2f}."
     )
-    if not task.carried:
+    if has_patch and not task.carried:
         words += " The patch was not trained to keep this task."
     if not task.carried and task.retrained:
         words += f" A vendor who retrains gets {task.retrained.patched.value:.2f}."
@@ -136,8 +145,9 @@ def _on_another_attribute(column: str, found: OtherAttribute) -> str:
     best = max(found.attackers.values(), key=lambda attack: attack.patched.value)
     precisions = [group.ap for group in found.groups.values()]
     return (
-        f"The patch was {'' if found.trained_to_hide else 'not '}trained to hide {column}. "
-        f"The better of two vendors tells it with AUC {with_interval(best.patched)}, "
+        f"The patch was trained to hide {column}. "
+        * found.trained_to_hide
+        + f"The better of two vendors tells {column} with AUC {with_interval(best.patched)}, "
         f"{best.verdict}, against {best.clean.value:.2f} on clean photos. As a task, its mean "
         f"average precision went from {fmean(ap.clean.value for ap in precisions):.2f} to "
         f"{fmean(ap.patched.value for ap in precisions):.2f}, and guessing gives "

@@ -37,6 +37,12 @@ class Plane:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    title: str
+    figures: Figures
+
+
+@dataclass(frozen=True)
 class Level:
     lam: float
     figures: Figures
@@ -82,6 +88,7 @@ class SweepFindings:
     setup: SweepSetup
     clean: Figures
     erased: Figures
+    baselines: dict[str, Baseline]
     methods: dict[str, SweptMethod]
     groups: list[int]
     clean_plane: Plane

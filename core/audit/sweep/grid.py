@@ -1,46 +1,46 @@
 """Which patches a sweep trains."""
 
-from collections.abc import Mapping, Sequence
-from numbers import Real
+from typing import Any
 
+from briarpatch.arguments import checked_number, is_several, refusal
+from briarpatch.audit.sweep.options import SweepOptions
 from briarpatch.errors import BriarPatchError
-from briarpatch.training.methods import METHODS, find_method, settings_for
-from briarpatch.training.settings import TrainingSettings
+from briarpatch.training.methods import find_method, settings_for
+from briarpatch.training.methods.method import Method
+
+OF_A_FEW_SCORES = ("adaptive", "universal")
+"""They protect the same thing, and so can share one chart."""
 
 
-def plan_grid(
-    method: str | None,
-    lambdas: Mapping[str, Sequence[float]],
-    repeats: int,
-    steps: int | None,
-    batch_size: int | None,
-    scatter: float | None,
-) -> list[TrainingSettings]:
-    """With no `method`, all that protect a few scores, since those can share one chart."""
-    names = [method] if method else [n for n in METHODS if not find_method(n).protects_embedding]
-    for name in lambdas:
-        if name not in METHODS:
-            raise BriarPatchError(f"`lambdas=...` may name {', '.join(METHODS)}, not {name!r}")
-        if not method and name not in names:
-            raise BriarPatchError(f'The values of λ for {name} go with `method="{name}"`')
+def plan_grid(options: SweepOptions) -> list[Method]:
+    sources = [options.method] if options.method else OF_A_FEW_SCORES
+    methods, lambdas = (
+        {each.name: each for each in map(find_method, sources)},
+        options.lambdas or {},
+    )
+    if unswept := lambdas.keys() - methods.keys():
+        name = min(map(str, unswept))
+        raise BriarPatchError(f'The values of λ for {name} go with `method="{name}"`')
+    scattering = [name for name, each in methods.items() if "scatter" in each.settings] or [
+        *methods
+    ]
     # Seeds come outermost, so that a sweep cut short has every λ of its first repeats.
     return [
         settings_for(
-            name,
+            method,
             lam=lam,
             seed=seed,
-            steps=steps,
-            batch_size=batch_size,
-            scatter=scatter if "scatter" in find_method(name).options else None,
+            steps=options.steps,
+            batch_size=options.batch_size,
+            scatter=options.scatter if name in scattering else None,
         )
-        for seed in range(repeats)
-        for name in names
-        for lam in _in_order(name, lambdas.get(name, find_method(name).sweep_lambdas))
+        for seed in range(options.repeats)
+        for name, method in methods.items()
+        for lam in _in_order(name, lambdas.get(name, method.sweep_lambdas))
     ]
 
 
-def _in_order(name: str, values: Sequence[float]) -> list[float]:
-    """As floats, because a run's file name holds a digest in which 1 and 1.0 would differ."""
-    if isinstance(values, Real) or not len(values) or not all(isinstance(v, Real) for v in values):
-        raise BriarPatchError(f"`lambdas=...` needs a list of numbers for {name}, not {values!r}")
-    return sorted(set(map(float, values)))
+def _in_order(name: str, values: Any) -> list[float]:
+    if not is_several(values) or not len(values):
+        raise refusal("lambdas", f"a list of numbers for {name}", values)
+    return sorted({checked_number("lambdas", value, float) for value in values})

@@ -7,6 +7,7 @@ import numpy as np
 
 from briarpatch.audit.sweep.findings import Figures, SweepFindings, SweptMethod
 from briarpatch.report import GUIDE, Axis, Chart, GroupCharts, Report, ReportFormat, Style, style
+from briarpatch.report.remedies import LOOKS, mark_remedy
 from briarpatch.stats.estimates import CHANCE, Numbers
 
 VENDORS = {
@@ -15,13 +16,16 @@ VENDORS = {
     "original": "Original",
     "cross": "Cross",
 }
-INK = "#222222"
 
 
 class SweepReport(Report[SweepFindings]):
     """What `sweep_patches` found: `findings` for Python, and `to_dict()` for report.json."""
 
     FORMAT = ReportFormat("sweep", 1, Path(__file__).with_name("templates") / "sweep.html")
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.findings.warnings
 
     def __str__(self) -> str:
         return "\n".join(self.findings.summary)
@@ -58,8 +62,8 @@ def _trade_off(findings: SweepFindings, task: str) -> Chart:
         axes, key = chart.axes, f"ap:{task}"
 
         def mark(name: str, figures: Figures, look: Style) -> None:
-            point = figures["linear"].value, figures[key].value
-            axes.plot(*point, ls="", ms=9, mew=1.6, zorder=4, **chart.series(name, look))
+            chart.legend[name] = look
+            mark_remedy(axes, look, name, vars(figures["linear"]), vars(figures[key]))
 
         for index, (name, method) in enumerate(findings.methods.items()):
             (x, across), (y, up), look = _curve(method, "linear"), _curve(method, key), style(index)
@@ -76,8 +80,10 @@ def _trade_off(findings: SweepFindings, task: str) -> Chart:
                     color=look.colour,
                 )
             mark(f"Noise, placed as {name}", method.noise, Style(look.colour, "x"))
-        mark("No disc", findings.clean, Style(INK, "*"))
-        mark("Erasure by the data owner", findings.erased, Style(INK, "+"))
+        mark("No disc", findings.clean, LOOKS["clean"])
+        for name, baseline in findings.baselines.items():
+            mark(baseline.title, baseline.figures, LOOKS[name])
+        mark("Erasure by the data owner", findings.erased, LOOKS["erased"])
         axes.axvline(CHANCE, ls="--", lw=1, **chart.series("Chance", GUIDE))
         axes.margins(0.12)
     return chart

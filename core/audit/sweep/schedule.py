@@ -12,33 +12,31 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.progress import announce
 from briarpatch.protecting.protector import Protector
 from briarpatch.training.loop import seconds_per_step
-from briarpatch.training.settings import TrainingSettings
+from briarpatch.training.methods.method import Method
 
 
-def expected_seconds(
-    runs: Runs, pending: Sequence[TrainingSettings], protector: Protector
-) -> float:
+def expected_seconds(runs: Runs, pending: Sequence[Method], protector: Protector) -> float:
     """For one run after another on this machine, from a few timed steps of each method."""
-    one_of_each = {settings.method: settings for settings in pending}
+    one_of_each = {settings.name: settings for settings in pending}
     pace = {method: seconds_per_step(runs.problem, s) for method, s in one_of_each.items()}
-    training = sum(pace[s.method] * s.steps for s in pending if not runs.patch_path(s).is_file())
-    references = 1 + len(one_of_each)
+    training = sum(pace[s.name] * s.steps for s in pending if not runs.patch_path(s).is_file())
+    references = 4 + len(one_of_each)  # the clean photos, three baselines and the noise discs
     scoring = runs.seconds_to_score(protector) * (len(pending) + references)
     return training + scoring
 
 
-def finish_here(runs: Runs, pending: Sequence[TrainingSettings]) -> None:
+def finish_here(runs: Runs, pending: Sequence[Method]) -> None:
     for number, settings in enumerate(pending, 1):
         announce(f"Run {number} of {len(pending)}: {_name(settings)}")
         runs.finish(settings)
 
 
 def finish_on_cluster(
-    runs: Runs, pending: Sequence[TrainingSettings], cluster: str, workers: int | None
+    runs: Runs, pending: Sequence[Method], cluster: str, workers: int | None
 ) -> None:
     """Each task carries the prepared problem, so no more are sent than can run."""
     waiting, runs = iter(pending), replace(runs, threads=1)
-    in_flight: dict[Future[None], TrainingSettings] = {}
+    in_flight: dict[Future[None], Method] = {}
     numbers = count(1)
     with open_pool(cluster, workers) as pool, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
@@ -63,5 +61,5 @@ def finish_on_cluster(
                 future.cancel()
 
 
-def _name(settings: TrainingSettings) -> str:
-    return f"{settings.method}, λ = {settings.lam:g}, seed {settings.seed}"
+def _name(settings: Method) -> str:
+    return f"{settings.name}, λ = {settings.lam:g}, seed {settings.seed}"

@@ -8,12 +8,15 @@ from threadpoolctl import threadpool_limits
 
 from briarpatch.audit.attackers.original import original_vendor
 from briarpatch.audit.attackers.referee import Referee, judge
-from briarpatch.audit.costs.tasks import TaskVendor
-from briarpatch.audit.observation import survey
-from briarpatch.audit.report.summary import sample_warnings
+from briarpatch.audit.comparison import BASELINES
+from briarpatch.audit.costs.tasks import find_vendors
+from briarpatch.audit.observation import for_each_photo
+from briarpatch.audit.owner import fingerprint
+from briarpatch.audit.report.summary import roster_warnings, size_warnings
 from briarpatch.audit.sweep import schedule
 from briarpatch.audit.sweep.analysis import PLOTTED_GROUP, Analyst
 from briarpatch.audit.sweep.findings import (
+    Baseline,
     Figures,
     Level,
     SweepFindings,
@@ -28,18 +31,20 @@ from briarpatch.progress import stage, track
 from briarpatch.protecting.protector import Protector
 from briarpatch.stats.cohort import Cohort
 from briarpatch.tables.labels import Labels
-from briarpatch.training.methods import find_method
-from briarpatch.training.settings import TrainingSettings
+from briarpatch.training.methods.method import Method
+from briarpatch.training.reading import view_of
 
 
 class Sweep:
-    def __init__(self, runs: Runs, test: Labels, wanted: Sequence[TrainingSettings]) -> None:
+    def __init__(self, runs: Runs, test: Labels, wanted: Sequence[Method]) -> None:
         self.runs, self.test, self.wanted = runs, test, wanted
-        one_of_each = {settings.method: settings for settings in wanted}
+        one_of_each = {settings.name: settings for settings in wanted}
         with stage("Trying an untrained patch"):
             self.noise = {method: runs.noise(s) for method, s in one_of_each.items()}
-        self.protector = Protector(self.noise[wanted[0].method], threads=1)
-        self.cohort = Cohort.of(test, survey(self.protector, test.photos).fingerprints)
+        self.protector = Protector(self.noise[wanted[0].name], threads=1)
+        view = runs.problem.encoder.preprocessing
+        seen = for_each_photo(lambda path: fingerprint(view_of(path, view)), test.photos, "Reading")
+        self.cohort = Cohort.of(test, seen)
         self.pending = [settings for settings in wanted if not runs.is_finished(settings)]
 
     def forecast(self) -> SweepForecast:
@@ -62,13 +67,9 @@ class Sweep:
     def _measure(self) -> SweepFindings:
         test, cohort, problem = self.test, self.cohort, self.runs.problem
         clean = self.runs.clean_scores(self.protector)
-        vendors = {
-            task: TaskVendor.find(task, self.protector.patch, test, cohort, clean)
-            for task in test.task_names
-        }
-        card = self.protector.patch.card
-        original = original_vendor(self.protector.patch, test, clean)
-        referee = Referee(cohort, card.protects_embedding)
+        vendors = find_vendors(self.protector.patch, test, cohort, clean)
+        original = original_vendor(self.protector.patch, test, clean, problem.head.names)
+        referee = Referee(cohort, embedding=problem.reader is not None)
         analyst = Analyst(referee, test.group_names, clean, original, vendors)
         methods: dict[str, SweptMethod] = {
             name: self._measure_method(name, analyst) for name in self.noise
@@ -89,25 +90,31 @@ class Sweep:
             original_formula=original.formulas[PLOTTED_GROUP],
             repeats=len({settings.seed for settings in self.wanted}),
             placements=self.runs.placements,
-            embedding=card.protects_embedding,
+            embedding=referee.embedding,
         )
         path = self.runs.patch_path(self.wanted[0])
         trained_on = count_trained_on(path, Patch.load(path), test.photos)
         with stage("Attacking the references"):
             baseline, after_erasure = (analyst.figures([each[None]]) for each in (clean, erased))
+        baselines = {
+            key: Baseline(BASELINES[key][0], analyst.figures([scores[None]]))
+            for key, scores in self.runs.baseline_scores(self.protector).items()
+            if (scores != clean).any()  # a filter that found no face was not tried
+        }
         return SweepFindings(
             summary=_summarise(setup, baseline, methods),
-            warnings=sample_warnings(cohort, trained_on),
+            warnings=roster_warnings(trained_on, len(test)) + size_warnings(cohort),
             setup=setup,
             clean=baseline,
             erased=after_erasure,
+            baselines=baselines,
             methods=methods,
             groups=test.groups.tolist(),
             clean_plane=analyst.plane(clean),
         )
 
     def _measure_method(self, name: str, analyst: Analyst) -> SweptMethod:
-        own = sorted((s for s in self.wanted if s.method == name), key=lambda s: (s.lam, s.seed))
+        own = sorted((s for s in self.wanted if s.name == name), key=lambda s: (s.lam, s.seed))
         levels, by_lam = [], groupby(own, key=lambda settings: settings.lam)
         title, count = f"Attacking the {name} patches", len({settings.lam for settings in own})
         for lam, same_lam in track(by_lam, title, count, "values of λ"):
@@ -119,8 +126,8 @@ class Sweep:
             verdict = judge(replace(linear, high=max(linear.high, *linear.repeats)), self.cohort)
             levels.append(Level(lam, figures, verdict, list(repeats), analyst.plane(scores[0][0])))
         noise = analyst.figures([self.runs.noise_scores(self.noise[name])])
-        first, weighs = own[0], find_method(name).lam_weighs
-        return SweptMethod(first.area, first.steps, first.batch_size, weighs, noise, levels)
+        first, area = own[0], self.noise[name].card.positions.area
+        return SweptMethod(area, first.steps, first.batch_size, first.lam_weighs, noise, levels)
 
 
 def _summarise(setup: SweepSetup, clean: Figures, methods: dict[str, SweptMethod]) -> list[str]:
