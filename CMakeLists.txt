@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
 project(briarpatch LANGUAGES CXX)
 
+option(BRIARPATCH_CAMERA "Build briarpatch::camera, which needs ONNX Runtime" OFF)
+option(BRIARPATCH_JAVA "With BRIARPATCH_CAMERA, build the JNI library" OFF)
 option(BRIARPATCH_PYTHON "Build the Python extension" OFF)
 option(BRIARPATCH_TESTS "Build the C++ tests" OFF)
 set(BRIARPATCH_CUDA OFF CACHE STRING "Build the CUDA half: ON, OFF, or AUTO if nvcc works")
@@ -20,12 +22,41 @@ else()
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno;-fno-trapping-math;-fopenmp-simd>")
 endif()
 
-# The C interface, for programs that only paint.
-add_library(briarpatch_kernel STATIC csrc/cpu/paint.cpp)
+# All that needs no other library: painting, and the work on camera frames around the network.
+add_library(
+  briarpatch_kernel STATIC csrc/cpu/paint.cpp csrc/camera/card.cpp csrc/camera/frame.cpp
+                           csrc/camera/painter.cpp csrc/camera/stream.cpp csrc/camera/viewer.cpp)
 add_library(briarpatch::kernel ALIAS briarpatch_kernel)
-target_include_directories(briarpatch_kernel PUBLIC csrc/include PRIVATE csrc)
-set_target_properties(briarpatch_kernel PROPERTIES PUBLIC_HEADER csrc/include/briarpatch.h)
-install(TARGETS briarpatch_kernel)
+target_include_directories(
+  briarpatch_kernel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/csrc/include> PRIVATE csrc)
+set_target_properties(briarpatch_kernel PROPERTIES EXPORT_NAME kernel PUBLIC_HEADER
+                                                   csrc/include/briarpatch.h)
+install(TARGETS briarpatch_kernel EXPORT briarpatch INCLUDES DESTINATION include)
+
+if(BRIARPATCH_CAMERA)
+  include(csrc/cmake/onnxruntime.cmake)
+  add_library(briarpatch_camera STATIC csrc/camera/protector.cpp)
+  add_library(briarpatch::camera ALIAS briarpatch_camera)
+  target_include_directories(briarpatch_camera PRIVATE csrc)
+  find_path(ONNXRUNTIME_HEADERS onnxruntime_cxx_api.h REQUIRED
+            PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+  target_include_directories(briarpatch_camera SYSTEM PRIVATE ${ONNXRUNTIME_HEADERS})
+  target_link_libraries(briarpatch_camera PUBLIC briarpatch_kernel briarpatch::onnxruntime)
+  set_target_properties(briarpatch_camera PROPERTIES EXPORT_NAME camera PUBLIC_HEADER
+                                                     csrc/include/briarpatch_camera.h)
+  install(TARGETS briarpatch_camera EXPORT briarpatch)
+endif()
+
+if(BRIARPATCH_JAVA)
+  find_package(JNI REQUIRED OPTIONAL_COMPONENTS JVM)
+  add_library(briarpatch_jni SHARED csrc/java/jni.cpp)
+  target_link_libraries(briarpatch_jni PRIVATE briarpatch::camera JNI::JNI)
+  set_target_properties(briarpatch_jni PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS briarpatch_jni)
+endif()
+
+install(EXPORT briarpatch NAMESPACE briarpatch:: FILE targets.cmake DESTINATION lib/cmake/briarpatch)
+install(DIRECTORY csrc/cmake/ DESTINATION lib/cmake/briarpatch)
 
 if(BRIARPATCH_PYTHON OR BRIARPATCH_TESTS)
   find_package(Threads REQUIRED)

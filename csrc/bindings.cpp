@@ -1,5 +1,5 @@
 // briarpatch._native. It takes addresses rather than tensors, so one build serves every version of
-// PyTorch; core/ops checks shapes, types and devices before it calls.
+// PyTorch; its callers check shapes, types and devices first.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -10,6 +10,8 @@
 #include <tuple>
 
 #include "briarpatch.h"
+#include "camera/painter.h"
+#include "camera/viewer.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
 
@@ -105,6 +107,32 @@ void paint_disc(py::array_t<uint8_t, 0> pixels,
     throw std::invalid_argument(briarpatch_status_message(status));
 }
 
+// Format, width, height, each plane's address and stride, rotation and colours.
+using FrameView = std::tuple<int, int, int, std::vector<std::pair<Address, ptrdiff_t>>, int, int>;
+
+camera::Frame frame(const FrameView& view) {
+  const auto& [format, width, height, planes, rotation, colours] = view;
+  briarpatch_frame given{format, width, height, {}, {}, rotation, colours};
+  for (size_t i = 0; i < lesser<size_t>(planes.size(), 3); ++i) {
+    given.planes[i] = pointer<uint8_t>(planes[i].first);
+    given.strides[i] = planes[i].second;
+  }
+  return camera::Frame(given);
+}
+
+void look(camera::Viewer& viewer, const FrameView& view, const std::array<double, 4>& region,
+          const std::string& interpolation, int size, Address out) {
+  const auto [x, y, width, height] = region;
+  viewer.look(frame(view), {x, y, width, height}, camera::Filter::named(interpolation), size,
+              pointer<uint8_t>(out));
+}
+
+void paint_frame(camera::Painter& painter, const FrameView& view, Address disc, int size,
+                 const std::array<float, 5>& at) {
+  const auto [x, y, radius, angle, stretch] = at;
+  painter.paint(frame(view), pointer<float>(disc), size, {x, y, radius, angle}, stretch);
+}
+
 }  // namespace
 }  // namespace briarpatch
 
@@ -116,6 +144,11 @@ PYBIND11_MODULE(_native, module) {
   module.attr("MAX_PATCH_SIDE") = kMaxPatchSide;
   module.def("paint_disc", &paint_disc, py::arg("pixels").noconvert(), py::arg("disc"),
              py::arg("placement"));
+  module.def("check_frame", [](const FrameView& view) { frame(view); });
+  py::class_<camera::Viewer>(module, "Viewer").def(py::init()).def("look", &look, without_gil);
+  py::class_<camera::Painter>(module, "Painter")
+      .def(py::init())
+      .def("paint", &paint_frame, without_gil);
   module.def("overpaint_uint8", &overpaint<uint8_t, float>, without_gil);
   module.def("overpaint_float32", &overpaint<float, float>, without_gil);
   module.def("overpaint_float64", &overpaint<double, double>, without_gil);

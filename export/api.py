@@ -1,31 +1,38 @@
-"""`export_patch`. docs/deploy.md and docs/browser.md describe what it writes."""
+"""`export_patch`. docs/deploy.md describes what it writes."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import msgspec
 
+from briarpatch.arguments import checked_choice, checked_path
 from briarpatch.errors import BriarPatchError
-from briarpatch.export.engine import MIN_SIDE, EngineBuild, build_engine, require_tensorrt
+from briarpatch.export.engine import EngineBuild, build_engine, require_tensorrt
+from briarpatch.export.mobile import build_mobile_model
 from briarpatch.export.onnx.agreement import Agreement
 from briarpatch.export.onnx.candidate import CallLimits, Candidate, ModelOptions
-from briarpatch.export.onnx.model import Kind
-from briarpatch.export.onnx.precision import Precision
+from briarpatch.export.options import (
+    USUAL_MAX_BATCH,
+    USUAL_MAX_SIDE,
+    ExportOptions,
+    Format,
+    Kind,
+    Precision,
+)
 from briarpatch.export.web.site import write_site
 from briarpatch.files import write_atomically
-from briarpatch.patch import Patch, find_patch
-from briarpatch.progress import Listener, reporting
+from briarpatch.options import takes_options
+from briarpatch.patch import Patch, find_patch, load_patches
+from briarpatch.protecting.evidence import notice
 
 __all__ = ["Export", "export_patch"]
 
-Format = Literal["onnx", "tensorrt", "web"]
 PathLike = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
-MAX_SIDE, MAX_BATCH = 8192, 256
+SUMMARY_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -47,104 +54,79 @@ class Export:
     """What a visitor downloads to run the page on WebGPU, if its model can run there."""
 
     def to_dict(self) -> dict[str, Any]:
-        heading = {"format": "briarpatch export", "format_version": FORMAT_VERSION}
+        heading = {"format": "briarpatch export", "format_version": SUMMARY_VERSION}
         return heading | dict(msgspec.to_builtins(self, enc_hook=os.fspath))
 
     def save(self, path: PathLike) -> Path:
         """Write `to_dict()` as JSON. The export itself is already at `self.path`."""
-        if Path(path).resolve() == self.path.resolve():
+        path = checked_path("path", path)
+        if path.resolve() == self.path.resolve():
             raise BriarPatchError(f"{path}: is the export itself. Name another file.")
-        text = msgspec.json.format(msgspec.json.encode(self.to_dict()))
-        write_atomically(Path(path), text + b"\n")
-        return Path(path)
+        write_atomically(path, msgspec.json.format(msgspec.json.encode(self.to_dict())) + b"\n")
+        return path
 
 
-def export_patch(
-    format: Format,
-    output: PathLike,
-    *,
-    patch: PathLike | None = "adaptive",
-    encoder_only: bool = False,
-    erase: bool = False,
-    precision: Precision | None = None,
-    calibration: PathLike | None = None,
-    size: tuple[int, int] | None = None,
-    for_tensorrt: bool = False,
-    max_batch: int | None = None,
-    max_side: int | None = None,
-    runtime: PathLike | None = None,
-    progress: Listener | None = None,
-) -> Export:
-    """Write a patch as an ONNX model, a TensorRT engine, or a folder that holds a web page.
+@takes_options
+def export_patch(format: Format, output: PathLike, *, options: ExportOptions) -> Export:
+    """Write a patch as an ONNX model, a TensorRT engine, a phone's model, or a web page's folder.
 
     The model is compared with the Python path first, and nothing is written if they differ.
-    The keyword arguments are the flags of `briarpatch export`; `size` is a width and a height.
     """
-    _check_choice("format", format, get_args(Format))
-    for_models: dict[str, object] = {"encoder_only": encoder_only, "erase": erase}
-    for_models |= {"precision": precision, "calibration": calibration, "size": size}
-    _check_applicable(format, ("onnx", "tensorrt"), **for_models)
-    _check_applicable(format, ("onnx",), for_tensorrt=for_tensorrt)
-    _check_applicable(format, ("tensorrt",), max_batch=max_batch, max_side=max_side)
-    _check_applicable(format, ("web",), runtime=runtime)
-    if erase and not encoder_only:
-        raise BriarPatchError(
-            "`erase=True` takes the place of the disc, so it needs `encoder_only=True`"
-        )
-    _check_choice("precision", precision or "fp32", get_args(Precision))
-    if calibration and precision != "int8":
-        raise BriarPatchError('`calibration=...` is for `precision="int8"`')
-    limits = _checked_limits(size, max_batch, max_side)
-
-    path, loaded = Path(output), Patch.load(patch)
-    if path.exists() and path.samefile(find_patch(patch)):
+    options.check_for(checked_choice("format", format, get_args(Format)))
+    path = checked_path("output", output)
+    patches = load_patches(options.patch, options.view, weak_patch=options.weak_patch)
+    sources = [each for each in options.patch or [None] if not isinstance(each, Patch)]
+    if path.exists() and any(find_patch(source).samefile(path) for source in sources):
         raise BriarPatchError(f"{path}: is the patch file, which is never overwritten")
-    with reporting(progress):
-        if format == "web":
-            return _export_page(loaded, path, Path(runtime) if runtime else None)
-        options = ModelOptions(
-            "erased encoder" if erase else "encoder" if encoder_only else "protector",
-            precision or "fp32",
-            Path(calibration) if calibration else None,
-            size,
-            for_tensorrt or format == "tensorrt",
-        )
-        return _export_model(format, loaded, path, options, limits)
+    if format == "web":
+        return _export_page(patches, path, options.runtime)
+    return _export_model(format, patches[0], path, options)
 
 
-def _export_page(patch: Patch, folder: Path, runtime: Path | None) -> Export:
-    model, downloads = write_site(patch, folder, runtime)
+def _export_page(patches: Sequence[Patch], folder: Path, runtime: Path | None) -> Export:
+    site = write_site(patches, folder, runtime)
     return Export(
         "web",
         folder,
         "protector",
-        model.precision,
-        downloads["wasm"],
-        model.agreement,
-        patch.notice,
-        webgpu_bytes=downloads.get("webgpu"),
+        site.model.precision,
+        site.downloads["wasm"],
+        site.model.agreement,
+        site.notice,
+        webgpu_bytes=site.downloads.get("webgpu"),
     )
 
 
-def _export_model(
-    format: Format, patch: Patch, path: Path, options: ModelOptions, limits: CallLimits
-) -> Export:
+def _export_model(format: Format, patch: Patch, path: Path, options: ExportOptions) -> Export:
     if path.is_dir():
         raise BriarPatchError(f'{path}: is a folder, and `format="{format}"` writes a file')
-    if format == "tensorrt":
+    kind, precision = options.kind, options.precision or "fp32"
+    if format == "mobile":
+        content, agreement = build_mobile_model(patch, precision, options.calibration)
+        write_atomically(path, content)
+        return Export(format, path, kind, precision, len(content), agreement, _notice(patch, kind))
+    limits = CallLimits(options.max_batch or USUAL_MAX_BATCH, options.max_side or USUAL_MAX_SIDE)
+    if kind == "protector" and min(options.size or [limits.max_side]) < patch.card.least_side:
+        raise BriarPatchError(
+            f"`{'size' if options.size else 'max_side'}=...` is too small: the disc of "
+            f"{patch.name} needs {patch.card.least_side} pixels on a photo's short side"
+        )
+    builds_engine = format == "tensorrt"
+    if builds_engine:
         require_tensorrt()
-    candidate = Candidate(patch, options)
+    for_tensorrt = options.for_tensorrt or builds_engine
+    candidate = Candidate(
+        patch, ModelOptions(kind, precision, options.calibration, options.size, for_tensorrt)
+    )
     agreement = candidate.check_on_cpu()
     content, engine = (
         build_engine(candidate, limits)
-        if format == "tensorrt"
+        if builds_engine
         else (candidate.model.SerializeToString(), None)
     )
     write_atomically(path, content)
-    notice = _notice(patch, options.kind)
-    return Export(
-        format, path, options.kind, options.precision, len(content), agreement, notice, engine
-    )
+    size = len(content)
+    return Export(format, path, kind, precision, size, agreement, _notice(patch, kind), engine)
 
 
 def _notice(patch: Patch, kind: Kind) -> str:
@@ -153,36 +135,4 @@ def _notice(patch: Patch, kind: Kind) -> str:
             f"Erasure removes the linear trace of {patch.card.sensitive} from the scores of photos "
             "like those that the patch was trained on. A non-linear attacker may still find it."
         )
-    return patch.notice if kind == "protector" else ""
-
-
-def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise BriarPatchError(f"`{name}=...` must be one of {', '.join(choices)}, not {value!r}")
-
-
-def _check_applicable(format: Format, formats: Collection[str], **options: object) -> None:
-    for name, value in options.items():
-        if value and format not in formats:
-            wanted = " or ".join(f'`format="{each}"`' for each in formats)
-            raise BriarPatchError(f"`{name}=...` is for {wanted}")
-
-
-def _checked_limits(
-    size: tuple[int, int] | None, max_batch: int | None, max_side: int | None
-) -> CallLimits:
-    if size is not None and (max_batch or max_side):
-        raise BriarPatchError(
-            "`size=...` fixes the shape, so `max_batch=...` and `max_side=...` do not apply"
-        )
-    sides, batches = range(MIN_SIDE, MAX_SIDE + 1), range(1, MAX_BATCH + 1)
-    if size is not None and not (len(size) == 2 and all(side in sides for side in size)):
-        raise BriarPatchError(
-            f"`size=...` needs a width and a height from {MIN_SIDE} to {MAX_SIDE}, not {size!r}"
-        )
-    for name, value, allowed in ("max_batch", max_batch, batches), ("max_side", max_side, sides):
-        if value is not None and value not in allowed:
-            raise BriarPatchError(
-                f"`{name}=...` must be between {allowed[0]} and {allowed[-1]}, not {value!r}"
-            )
-    return CallLimits(max_batch or CallLimits.max_batch, max_side or CallLimits.max_side)
+    return notice(patch) if kind == "protector" else ""

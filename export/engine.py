@@ -6,7 +6,7 @@ from briarpatch.export.onnx.agreement import Agreement
 from briarpatch.export.onnx.candidate import CallLimits, Candidate
 from briarpatch.progress import stage
 
-MIN_SIDE, USUAL_SIDE = 16, 1024
+USUAL_SIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ def build_engine(candidate: Candidate, limits: CallLimits) -> tuple[bytes, Engin
     if size := candidate.options.size:
         images = tensorrt.ShapeRange(*[(1, *reversed(size), 3)] * 3)
     else:
-        usual, most = min(USUAL_SIDE, limits.max_side), limits.max_side
+        least, most = candidate.least_side, limits.max_side
+        usual = min(max(USUAL_SIDE, least), most)
         images = tensorrt.ShapeRange(
-            (1, MIN_SIDE, MIN_SIDE, 3), (1, usual, usual, 3), (limits.max_batch, most, most, 3)
+            (1, least, least, 3), (1, usual, usual, 3), (limits.max_batch, most, most, 3)
         )
     shapes = {"image": images}
     for random_numbers in candidate.model.graph.input[1:]:

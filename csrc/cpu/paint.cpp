@@ -46,6 +46,10 @@ const char* briarpatch_status_message(briarpatch_status status) {
       return "the placement must be finite, with a stretch and a radius above zero";
     case BRIARPATCH_OUT_OF_MEMORY:
       return "out of memory";
+    case BRIARPATCH_BAD_MODEL:
+      return "the model cannot be opened or run";
+    case BRIARPATCH_BAD_ARGUMENT:
+      return "an argument is not valid";
   }
   return "unknown status";
 }

@@ -79,7 +79,7 @@ class Run {
   }
 
   // Paints the pixels that start at `first`.
-  template <class Pixel>
+  template <int kChannels, class Pixel>
   BRIARPATCH_INLINE void blend(const Colour<T>* texels, Pixel* first, int64_t channel_stride,
                                int64_t column_stride) const {
     Colour<T> colours[kCapacity];
@@ -93,11 +93,11 @@ class Run {
     }
     // Constant strides let the loop vectorise.
     if (column_stride == 1)
-      mix(colours, first, channel_stride, 1);
-    else if (column_stride == 3 && channel_stride == 1)
-      mix(colours, first, 1, 3);
+      mix<kChannels>(colours, first, channel_stride, 1);
+    else if (column_stride == kChannels && channel_stride == 1)
+      mix<kChannels>(colours, first, 1, kChannels);
     else
-      mix(colours, first, channel_stride, column_stride);
+      mix<kChannels>(colours, first, channel_stride, column_stride);
   }
 
   // The transpose of `blend`: adds the pixels that start at `first` to the texels they read.
@@ -121,14 +121,14 @@ class Run {
   }
 
  private:
-  template <class Pixel>
+  template <int kChannels, class Pixel>
   BRIARPATCH_INLINE void mix(const Colour<T>* colours, Pixel* first, int64_t channel_stride,
                              int64_t column_stride) const {
     const T* lanes = reinterpret_cast<const T*>(colours);
     const int length = length_;
 #pragma omp simd
     for (int i = 0; i < length; ++i)
-      for (int channel = 0; channel < 3; ++channel) {
+      for (int channel = 0; channel < kChannels; ++channel) {
         Pixel& value = first[i * column_stride + channel * channel_stride];
         const T mixed = T(value) * (1 - coverage_[i]) + lanes[4 * i + channel];
         if constexpr (std::is_same_v<Pixel, uint8_t>)
@@ -172,12 +172,13 @@ BRIARPATCH_INLINE void for_each_run(const Disc<T> disc, int pitch, const Batch<P
 }
 
 // Blends the texture into some rows of one photo, in place.
-template <class T, class Pixel>
+template <int kChannels = 3, class T, class Pixel>
 BRIARPATCH_INLINE void blend(const Placement<T>& placement, const Texture<T>& texture,
                              const Batch<Pixel>& batch, int64_t photo, Span rows, T stretch = 1) {
   const Disc<T> disc(placement, texture.size, stretch);
   for_each_run(disc, texture.pitch, batch, photo, rows, [&](const Run<T>& run, Pixel* first) {
-    run.blend(texture.texels.data(), first, batch.channel_stride, batch.column_stride);
+    run.template blend<kChannels>(texture.texels.data(), first, batch.channel_stride,
+                                  batch.column_stride);
   });
 }
 

@@ -27,7 +27,9 @@ typedef enum {
   BRIARPATCH_BAD_PHOTO = 1,
   BRIARPATCH_BAD_DISC = 2,
   BRIARPATCH_BAD_PLACEMENT = 3,
-  BRIARPATCH_OUT_OF_MEMORY = 4
+  BRIARPATCH_OUT_OF_MEMORY = 4,
+  BRIARPATCH_BAD_MODEL = 5,
+  BRIARPATCH_BAD_ARGUMENT = 6
 } briarpatch_status;
 
 /* Paints `disc` (3 x size x size, planar RGB in [0, 1]) in place, on the calling thread. Calls on

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from briarpatch.arrays import Floats, Pixels
-from briarpatch.disc.geometry import Placement
 from briarpatch.disc.painting import paint_disc
 from briarpatch.disc.positions import DRAW_SIZE
 from briarpatch.errors import BriarPatchError
-from briarpatch.export.onnx.model import Kind
-from briarpatch.export.onnx.precision import Precision
-from briarpatch.patch import Patch
+from briarpatch.export.options import Kind, Precision
+from briarpatch.patch import Card, Patch
+from briarpatch.photos.preprocessing import Preprocessing
 from briarpatch.protecting.protector import Protector
 
 MAX_SCORE_ERROR: dict[Precision, float] = {"fp32": 0.08, "fp16": 0.08, "int8": 0.35}
@@ -41,65 +40,86 @@ class Agreement:
         return scores + ("" if self.levels is None else pixels)
 
 
-def check_agreement(
-    model: Runnable, patch: Patch, kind: Kind, precision: Precision, batches: Iterable[Pixels]
-) -> Agreement:
-    """Raises `BriarPatchError` unless the two agree.
+class Comparison:
+    """Gathers what a model gives, beside what the Python path gives for the same patch.
 
-    The Python path paints from the model's scores, so that the encoder's rounding is judged once
-    and leaves no slack in which a fault in the painting could hide.
+    The Python path makes its discs from the model's scores, so that the network's rounding is
+    judged once and leaves no slack in which a fault in the painting could hide.
     """
-    protector = Protector(replace(patch, fast_encoder=None))
-    rng = np.random.default_rng(0)
-    found, wanted, levels = [], [], []
-    for images in batches:
-        views = [patch.card.preprocessing.view(Image.fromarray(image)) for image in images]
-        if kind == "protector":
-            wanted.append(np.array([protector.score(np.array(view)) for view in views]))
-            draws = rng.random((len(images), DRAW_SIZE), np.float32)
-            inputs: dict[str, NDArray[Any]] = {"image": images, "draw": draws}
-            noise = rng.standard_normal((len(images), patch.card.noise), np.float32)
-            if noise.size:
-                inputs["noise"] = noise
-            scores, *painting = model.run(inputs, "scores", "protected", "disc", "placement")
-            discs = np.array(list(map(protector.generate, scores, noise)))
-            levels.append(_painting_error(patch, images, draws, discs, *painting))
-        else:
-            wanted.append(protector.encode(np.array(views)).scores)
-            (scores,) = model.run({"image": images}, "scores")
-        found.append(scores)
 
-    clean = np.concatenate(wanted)
-    expected = patch.eraser(clean) if kind == "erased encoder" else clean
-    error = np.sqrt(np.square(np.concatenate(found) - expected).mean() / clean.var(0).mean())
-    agreement = Agreement(len(clean), float(error), float(np.max(levels)) if levels else None)
-    if not (error <= MAX_SCORE_ERROR[precision] and (agreement.levels or 0) <= MAX_LEVELS):
+    def __init__(self, patch: Patch) -> None:
+        self._patch, self._protector = patch, Protector(replace(patch, fast_encoder=None))
+        self._found: list[Floats] = []
+        self._wanted: list[Floats] = []
+        self._spread: list[Floats] = []
+        self._levels: list[float] = []
+
+    def add_scores(self, images: Pixels, scores: Floats, kind: Kind) -> None:
+        card, protector = self._patch.card, self._protector
+        if kind == "protector":
+            clean = np.array(list(map(protector.score, _views(images, card.fed_preprocessing))))
+        else:
+            clean = protector.encode(_views(images, card.preprocessing)).scores
+        self._found.append(scores)
+        self._spread.append(clean)
+        self._wanted.append(self._patch.eraser(clean) if kind == "erased encoder" else clean)
+
+    def add_discs(self, scores: Floats, noise: Floats, discs: Floats) -> None:
+        wanted = np.array(list(map(self._protector.generate, scores, noise)))
+        self._levels.append(255 * np.abs(wanted - discs).max())
+
+    def add_pixels(self, wanted: Pixels, found: Pixels) -> None:
+        self._levels.append(np.abs(wanted.astype(np.int16) - found).max())
+
+    def judge(self, precision: Precision) -> Agreement:
+        """Raises `BriarPatchError` unless the two agree."""
+        found, wanted, spread = map(np.concatenate, (self._found, self._wanted, self._spread))
+        error = float(np.sqrt(np.square(found - wanted).mean() / spread.var(0).mean()))
+        levels = float(np.max(self._levels)) if self._levels else None
+        agreement = Agreement(len(found), error, levels)
+        if error <= MAX_SCORE_ERROR[precision] and (levels or 0) <= MAX_LEVELS:
+            return agreement
         advice = {"int8": " Calibrate on more typical photos, or use fp16.", "fp16": " Use fp32."}
         raise BriarPatchError(
             f"The {precision} model differs from the Python path, so nothing was written: "
             f"{agreement}. The limits are {MAX_SCORE_ERROR[precision]:.0%} and {MAX_LEVELS}."
             + advice.get(precision, "")
         )
-    return agreement
 
 
-def _painting_error(
-    patch: Patch,
-    images: Pixels,
-    draws: Floats,
-    discs: Floats,
-    their_images: Pixels,
-    their_discs: Floats,
-    their_placements: Floats,
-) -> float:
-    region = patch.card.preprocessing.region(images.shape[2], images.shape[1])
-    placements = patch.card.positions.place(draws, region)
-    if not np.abs(placements - their_placements).max() <= MAX_PLACEMENT_ERROR:
+def check_agreement(
+    model: Runnable, patch: Patch, kind: Kind, precision: Precision, batches: Iterable[Pixels]
+) -> Agreement:
+    """For a model of `build_model`."""
+    comparison, rng = Comparison(patch), np.random.default_rng(0)
+    for images in batches:
+        if kind == "protector":
+            draws = rng.random((len(images), DRAW_SIZE), np.float32)
+            noise = rng.standard_normal((len(images), patch.card.noise), np.float32)
+            inputs: dict[str, NDArray[Any]] = {"image": images, "draw": draws}
+            inputs |= {"noise": noise} if noise.size else {}
+            outputs = "scores", "protected", "disc", "placement", "stretch"
+            scores, protected, discs, *placements = model.run(inputs, *outputs)
+            comparison.add_discs(scores, noise, discs)
+            wanted = _painted(patch.card, images, draws, discs, np.hstack(placements))
+            comparison.add_pixels(wanted, protected)
+        else:
+            (scores,) = model.run({"image": images}, "scores")
+        comparison.add_scores(images, scores, kind)
+    return comparison.judge(precision)
+
+
+def _views(images: Pixels, preprocessing: Preprocessing) -> Pixels:
+    return np.array([preprocessing.view(Image.fromarray(image)) for image in images])
+
+
+def _painted(card: Card, images: Pixels, draws: Floats, discs: Floats, placed: Floats) -> Pixels:
+    placements = card.positions.placements(draws, card.region(images.shape[2], images.shape[1]))
+    if not np.abs(np.array(placements) - placed).max() <= MAX_PLACEMENT_ERROR:
         raise BriarPatchError(
             "The model places its disc elsewhere than the Python path, so nothing was written"
         )
     painted = images.copy()
-    for image, disc, placement in zip(painted, discs, placements.tolist(), strict=True):
-        paint_disc(image, disc, Placement(*placement))
-    in_pixels = np.abs(painted.astype(np.int16) - their_images).max()
-    return float(np.maximum(in_pixels, 255 * np.abs(discs - their_discs).max()))
+    for image, disc, placement in zip(painted, discs, placements, strict=True):
+        paint_disc(image, disc, placement)
+    return painted

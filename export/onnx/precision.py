@@ -1,8 +1,7 @@
-"""A patch's encoder, from a float view to scores, at each precision."""
+"""A patch's encoder or reader, from a float view to scores, at each precision."""
 
 import logging
 import math
-from typing import Literal
 
 import onnx
 from onnxscript import ir, optimizer
@@ -10,10 +9,9 @@ from onnxscript import ir, optimizer
 from briarpatch.arrays import Pixels
 from briarpatch.encoders.quantisation import quantise
 from briarpatch.errors import BriarPatchError
+from briarpatch.export.options import Precision
 from briarpatch.patch import Graph, Patch
 from briarpatch.patch.backends.inlining import inline_weights
-
-Precision = Literal["fp32", "fp16", "int8"]
 
 MIN_CONVOLUTION_SHARE = 0.5
 
@@ -36,7 +34,7 @@ def encoder_at(
     if calibration is None and not for_tensorrt and graph is patch.feeder and patch.fast_encoder:
         return _scores_only(patch.fast_encoder, patch)
     model = _scores_only(graph, patch)
-    _check_convolutional(model, patch.card.encoder)
+    _check_convolutional(model)
     if calibration is None:
         raise BriarPatchError(
             "This int8 model must be calibrated: pass `calibration=...` with a folder of photos"
@@ -47,11 +45,14 @@ def encoder_at(
 def fold(model: onnx.ModelProto) -> onnx.ModelProto:
     """Compute what is constant, however large. The optimiser leaves int8 weights as int8."""
     logging.getLogger("onnxscript").setLevel(logging.ERROR)  # it lists what it cannot fold
-    return optimizer.optimize(model, input_size_limit=2**31, output_size_limit=2**31)
+    folded = optimizer.optimize(model, input_size_limit=2**31, output_size_limit=2**31)
+    for part in (*folded.graph.node, *folded.graph.initializer, *folded.graph.value_info):
+        del part.metadata_props[:]  # its notes
+    return folded
 
 
 def _scores_only(graph: Graph, patch: Patch) -> onnx.ModelProto:
-    model = _extract_scores(inline_weights(graph, patch.card.hub_weights))
+    model = _extract_scores(inline_weights(graph, patch.weights(graph)))
     # TensorRT takes uint8 only as an input of the whole model.
     model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT
     del model.graph.value_info[:]
@@ -70,11 +71,11 @@ def _halve(model: onnx.ModelProto) -> onnx.ModelProto:
     return ir.serde.serialize_model(halved)
 
 
-def _check_convolutional(model: onnx.ModelProto, spec: str) -> None:
+def _check_convolutional(model: onnx.ModelProto) -> None:
     sizes = {tensor.name: math.prod(tensor.dims) for tensor in model.graph.initializer}
     kernels = sum(sizes.get(n.input[1], 0) for n in model.graph.node if n.op_type == "Conv")
     if (share := kernels / sum(sizes.values())) < MIN_CONVOLUTION_SHARE:
         raise BriarPatchError(
             f"This int8 model must be calibrated, which works for convolutions only. They hold "
-            f'{share:.0%} of the weights of {spec}. Use `precision="fp16"`.'
+            f'{share:.0%} of its weights. Use `precision="fp16"`.'
         )

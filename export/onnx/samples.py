@@ -16,7 +16,7 @@ from briarpatch.photos.preprocessing import Preprocessing
 
 MIN_CALIBRATION, MAX_CALIBRATION = 16, 128
 CHECKED_PHOTOS = 6
-CHECKED_SIZES = ((256, 256), (333, 500), (1600, 1200))
+CHECKED_SIZES = ((256, 256), (333, 501), (1600, 1200))
 GRAIN = 24
 
 
@@ -47,6 +47,10 @@ def example_photos() -> list[Image.Image]:
     grey = ImageOps.grayscale(whole).convert("RGB")
     dark = close.point(lambda level: level // 2)
     return [whole, close, ImageOps.flip(whole), grey, dark, ImageOps.mirror(close)]
+
+
+def checked_sizes(least: int, most: int) -> list[tuple[int, int]]:
+    return [(width, height) for width, height in np.clip(CHECKED_SIZES, least, most).tolist()]
 
 
 def batches(

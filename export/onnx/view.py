@@ -1,4 +1,4 @@
-"""`Preprocessing.region` and `Preprocessing.view` as ONNX operators."""
+"""`Preprocessing.region`, `middle_region` and `view` as ONNX operators."""
 
 import math
 from collections.abc import Callable
@@ -24,33 +24,39 @@ class Region(NamedTuple):
     across: Span
     down: Span
 
+    @property
+    def aspect(self) -> Value:
+        return self.across.length / self.down.length
 
-def find_region(images: Value, preprocessing: Preprocessing) -> Region:
+
+def find_region(
+    images: Value, preprocessing: Preprocessing, *, between_loaders: bool = False
+) -> Region:
     width, height = images.side(2), images.side(1)
     shorter = width.apply("Min", height)
 
     def span(side: Value) -> Span:
-        scaled = side * preprocessing.resize / (side if preprocessing.squash else shorter)
+        halves = side * (2 * preprocessing.resize) / (side if preprocessing.squash else shorter)
+        scaled, whole = halves / 2, side.cast(np.float32)
+        whole_length = side * preprocessing.size / scaled + 1
+        if between_loaders:
+            length = whole * (2 * preprocessing.size) / halves.cast(np.float32)
+            return Span(side, (whole - length) / 2, length, whole_length)
         spare = scaled - preprocessing.size
         doubled = spare if preprocessing.margin_rounds_down else spare + spare / 2 - spare / 4 * 2
-        margin = doubled / 2
-        step = side.cast(np.float32) / scaled.cast(np.float32)
-        return Span(
-            side,
-            margin.cast(np.float32) * step,
-            step * preprocessing.size,
-            side * preprocessing.size / scaled + 1,
-        )
+        step = whole / scaled.cast(np.float32)
+        start = (doubled / 2).cast(np.float32) * step
+        return Span(side, start, step * preprocessing.size, whole_length)
 
     return Region(span(width), span(height))
 
 
-def take_view(pixels: Value, region: Region, preprocessing: Preprocessing) -> Value:
+def take_view(pixels: Value, preprocessing: Preprocessing) -> Value:
     """N×H×W×3 to N×S×S×3, both holding whole numbers from 0 to 255 as floats.
 
     Accelerators have no Resize that antialiases, so each axis is one matrix product.
     """
-    size = preprocessing.size
+    size, region = preprocessing.size, find_region(pixels, preprocessing)
     rows = _weights(region.down, preprocessing) @ pixels.reshape(0, 0, -1)
     planes = rows.reshape(0, size, -1, 3).transpose(0, 3, 1, 2)
     view = planes @ _weights(region.across, preprocessing).transpose(1, 0)

@@ -12,7 +12,7 @@ export interface LoadOptions {
 }
 
 export interface ProtectOptions {
-  /** Uniform in [0, 1): position across, position down, angle. Random by default. */
+  /** Uniform in [0, 1): position across, position down, angle, of the first disc. Random by default. */
   draw?: readonly [number, number, number];
   /**
    * The standard normal numbers that a carrier patch mixes into its disc. Random by default, which
@@ -27,12 +27,14 @@ export interface Placement {
   y: number;
   radius: number;
   angle: number;
+  /** The disc is turned, and then widened by this: its half-height is `radius`. */
+  stretch: number;
 }
 
 /**
- * What this encoder guesses about one photo: its scores, and what a linear vendor who was fitted
- * on clean photos makes of them. A carrier patch's model does not hold the vendor's encoder, so
- * its scores are those that the disc carries, and `groups` and `tasks` are empty.
+ * The scores that the first patch's disc is made from, and what a linear vendor who was fitted on
+ * clean photos makes of them. They come from an int8 model, so `briarpatch check` gives others.
+ * A carrier's model does not hold the vendor's encoder, and its `groups` and `tasks` are empty.
  */
 export interface Reading {
   scores: Record<string, number>;
@@ -49,17 +51,20 @@ export interface Protected {
   file: Blob;
   width: number;
   height: number;
+  /** The photo without a disc, upright and shrunk, to show beside it. */
+  original: ImageData;
+  /** Of each patch's disc. */
+  placements: Placement[];
+  /** The first of those. */
   placement: Placement;
   before: Reading;
-  /** The reading of `file`. A carrier patch has none. */
-  after?: Reading;
   /** Sentences for the user, such as that the file's format had to change. */
   notes: string[];
 }
 
 export interface Protector {
   readonly backend: Backend;
-  /** The encoder that the patch is for. */
+  /** The encoder that the first patch is for. */
   readonly encoder: string;
   /** The attribute that the patch was trained to keep out of the scores. */
   readonly sensitive: string;
@@ -67,7 +72,7 @@ export interface Protector {
   readonly notice: string;
   /** A public-domain portrait to try things on. */
   readonly example: Blob;
-  /** Paints the disc on a copy of the photo. Makes no request. */
+  /** Paints each disc on a copy of the photo, or throws if one could not work. Makes no request. */
   protect(photo: Blob, options?: ProtectOptions): Promise<Protected>;
   /** What the encoder makes of a photo as it is. Makes no request. */
   read(photo: Blob): Promise<Reading>;

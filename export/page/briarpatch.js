@@ -1,11 +1,13 @@
 // briarpatch.d.ts documents this module.
-/** @import { Reading } from "./briarpatch.js" */
+/** @import { Placement, Reading } from "./briarpatch.js" */
 /** @import { AffineMap, Manifest, Outputs } from "./model.js" */
 
 import { BriarPatchError, DownloadError } from "./errors.js";
 import { loadModel } from "./model.js";
 import { paintDisc } from "./paint.js";
-import { checkSaved, encode, failedToSave, withPhoto } from "./photo.js";
+import { checkSaved, encode, failedToSave, shrunk, withPhoto } from "./photo.js";
+import { placeDiscs } from "./place.js";
+import { normal, uniform } from "./random.js";
 
 export { BriarPatchError, DownloadError };
 
@@ -16,11 +18,8 @@ export async function loadProtector({ folder = new URL(".", import.meta.url), ..
     globalThis.document?.baseURI ?? location.href,
   );
   const { manifest, model, backend, example } = await loadModel(base, options);
-  const { encoder, sensitive, notice, resize } = manifest;
+  const { encoder, sensitive, notice, resize, discs, leastSide = 0 } = manifest;
   const noNoise = (manifest.noise ?? []).map(() => 0);
-  const hasVendor = manifest.groups.names.length > 0;
-  /** @param {ImageData} image */
-  const read = async (image) => reading(manifest, await model(image, [0, 0, 0], noNoise));
 
   return {
     backend,
@@ -36,49 +35,56 @@ export async function loadProtector({ folder = new URL(".", import.meta.url), ..
       if (noise.length !== noNoise.length || !noise.every(Number.isFinite)) {
         throw new RangeError(`this patch's noise is ${noNoise.length} numbers`);
       }
-      const { small, disc, ...result } = await withPhoto(photo, resize, async (canvas, small) => {
-        const outputs = await model(small, draw, noise);
-        const [x, y, radius, angle] = outputs.placement;
+      const result = await withPhoto(photo, resize, async (canvas, original, notes) => {
         const { width, height } = canvas;
-        const [across, down] = [width / small.width, height / small.height];
-        const placement = {
-          x: x * across,
-          y: y * down,
-          radius: radius * Math.min(across, down),
-          angle,
-        };
-        paintDisc(canvas, outputs.disc, placement);
+        if (Math.min(width, height) < leastSide) {
+          throw new BriarPatchError(
+            `This photo is too small for a disc to work: it is ${width} × ${height} pixels, ` +
+              `and its short side needs ${leastSide}.`,
+          );
+        }
+        const outputs = await model(original, noise, draw);
+        const placements = discs
+          ? placeDiscs(discs, canvas, draw)
+          : [scaled(placementIn(outputs), original, canvas)];
+        for (const [index, placement] of placements.entries()) {
+          paintDisc(canvas, outputs[discs?.[index].output ?? "disc"], placement);
+        }
+        const { file, notes: changes } = await encode(canvas, photo, original);
         const before = reading(manifest, outputs);
-        const saved = await encode(canvas, photo, small);
-        return { ...saved, width, height, placement, before, small, disc: { x, y, radius, angle } };
+        return { file, width, height, original, placements, before, notes: [...notes, ...changes] };
       });
 
       // A browser that has run out of memory can save a blank file and report success.
-      const saved = await withPhoto(result.file, resize, (_, image) => image).catch(failedToSave);
-      checkSaved(saved, small, disc);
-      return { ...result, after: hasVendor ? await read(saved) : undefined };
+      const { file, original, placements } = result;
+      const painted = placements.map((placement) => scaled(placement, result, original));
+      checkSaved(await shrunk(file, resize).catch(failedToSave), original, painted);
+      return { ...result, placement: placements[0] };
     },
 
-    read: (photo) => withPhoto(photo, resize, (_, small) => read(small)),
+    read: (photo) =>
+      withPhoto(photo, resize, async (_, small) => reading(manifest, await model(small, noNoise))),
   };
 }
 
-/**
- * 24 bits fit a float32, so no value rounds up to 1.
- * @param {number} count
- */
-const uniform = (count) =>
-  Array.from(crypto.getRandomValues(new Uint32Array(count)), (bits) => (bits >>> 8) / 2 ** 24);
+/** @param {Outputs} outputs */
+function placementIn({ placement: [x, y, radius, angle] }) {
+  return { x, y, radius, angle, stretch: 1 };
+}
 
-/**
- * By the Box–Muller transform.
- * @param {number} count
- */
-const normal = (count) =>
-  Array.from({ length: count }, () => {
-    const [length, turn] = uniform(2);
-    return Math.sqrt(-2 * Math.log(1 - length)) * Math.cos(2 * Math.PI * turn);
-  });
+/** @typedef {{ width: number, height: number }} Size */
+
+/** @type {(placement: Placement, from: Size, to: Size) => Placement} */
+function scaled({ x, y, radius, angle, stretch }, from, to) {
+  const [across, down] = [to.width / from.width, to.height / from.height];
+  return {
+    x: x * across,
+    y: y * down,
+    radius: radius * down,
+    angle,
+    stretch: (stretch * across) / down,
+  };
+}
 
 /**
  * @param {Manifest} manifest

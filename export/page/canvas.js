@@ -7,12 +7,26 @@ const PROBE = [40, 120, 200, 255];
 /** Some browsers add a little noise to what is read from a canvas, against fingerprinting. */
 export const NOISE = 8;
 
+/** @type {Record<number, [number, number, number, number]>} What makes each EXIF orientation upright. */
+const TURNS = {
+  1: [1, 0, 0, 1],
+  2: [-1, 0, 0, 1],
+  3: [-1, 0, 0, -1],
+  4: [1, 0, 0, -1],
+  5: [0, 1, 1, 0],
+  6: [0, 1, -1, 0],
+  7: [0, -1, -1, 0],
+  8: [0, -1, 1, 0],
+};
+
 /**
  * @param {CanvasImageSource} source
- * @param {number} width
- * @param {number} height
+ * @param {number} across its size before it is turned
+ * @param {number} down
  */
-export function drawn(source, width, height) {
+export function drawn(source, across, down, orientation = 1) {
+  const [a, b, c, d] = TURNS[orientation] ?? TURNS[1];
+  const [width, height] = a ? [across, down] : [down, across];
   const canvas = new OffscreenCanvas(width, height);
   if (!holdsItsLastPixel(canvas)) {
     release(canvas);
@@ -22,7 +36,9 @@ export function drawn(source, width, height) {
         "Make a smaller copy, or use a browser on a computer.",
     );
   }
-  contextOf(canvas).drawImage(source, 0, 0, width, height);
+  const context = contextOf(canvas);
+  context.setTransform(a, b, c, d, a + c < 0 ? width : 0, b + d < 0 ? height : 0);
+  context.drawImage(source, 0, 0, across, down);
   return canvas;
 }
 

@@ -12,11 +12,18 @@ const failed = new Set();
 let scriptFailures = 0;
 
 /**
+ * JSON that has a `formatVersion`.
  * @param {URL} folder
  * @param {string} name
  */
-export const fetchJson = (folder, name) =>
-  download(new URL(name, folder), async (file) => JSON.parse(await file.text()));
+export const fetchVersioned = (folder, name) =>
+  download(new URL(name, folder), async (file) => {
+    const content = await new Response(file).json().catch(() => null);
+    if (!content?.formatVersion) {
+      throw new Error("the server sent something else in its place, such as a sign-in page");
+    }
+    return content;
+  });
 
 /**
  * When one fails, the others are stopped.
@@ -51,11 +58,18 @@ export async function importScript(folder, name) {
   const url = new URL(name, folder);
   // A browser remembers a module that failed, by its address, until the page is reloaded.
   if (scriptFailures) url.search = `attempt=${scriptFailures + 1}`;
+  const late = new Error(`it did not arrive in ${SECONDS_OF_SILENCE} seconds`);
+  let timer;
   try {
-    return await import(/* webpackIgnore: true */ /* @vite-ignore */ url.href);
+    return await Promise.race([
+      import(/* webpackIgnore: true */ /* @vite-ignore */ url.href),
+      new Promise((_, giveUp) => (timer = setTimeout(giveUp, 1000 * SECONDS_OF_SILENCE, late))),
+    ]);
   } catch (cause) {
     scriptFailures++;
     throw failure(url, cause);
+  } finally {
+    clearTimeout(timer);
   }
 }
 

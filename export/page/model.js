@@ -1,14 +1,15 @@
 // The exported model on ONNX Runtime: fetched, started, and tested before it is trusted.
 /** @import { Backend, LoadOptions } from "./briarpatch.js" */
 /** @import { Asset } from "./download.js" */
+/** @import { Geometry } from "./place.js" */
 
 /**
  * @typedef {{ weight: number[][], bias: number[] }} AffineMap
  * @typedef {AffineMap & { names: string[] }} Vendor
- * @typedef {Record<"scores" | "disc" | "placement" | "features", Float32Array>} Outputs
- *   `features` is there if the manifest has a `familiarity`
+ * @typedef {Record<string, Float32Array>} Outputs `scores` and `disc`, then `scores_1` and so on
+ *   for further patches, and `features` if the manifest has a `familiarity`
  * @typedef {readonly number[]} Numbers
- * @typedef {(image: ImageData, draw: Numbers, noise: Numbers) => Promise<Outputs>} Model
+ * @typedef {(image: ImageData, noise: Numbers, draw?: Numbers) => Promise<Outputs>} Model
  *
  * @typedef {object} Manifest patch.json, which export/web/site.py writes
  * @property {number} formatVersion
@@ -23,17 +24,20 @@
  * @property {Asset} model
  * @property {Asset} example
  * @property {Partial<Record<Backend, { script: string, binary: Asset }>>} runtimes
- * @property {number[]} draw
+ * @property {(Geometry & { output: string })[]} [discs] Before version 3 there was one, which the
+ *   model placed: it took a `draw`, and gave a `placement`
+ * @property {number} [leastSide] of a photo on which every disc can work
+ * @property {number[]} [draw]
  * @property {number[]} [noise] as many numbers as the model takes
- * @property {{ output: keyof Outputs, values: number[], tolerance: number }[]} answers
+ * @property {{ output: string, values: number[], tolerance: number }[]} answers
  *   for the example, that draw and that noise; a tolerance bounds the root mean square error
  */
 
-import { fetchAll, fetchJson, importScript } from "./download.js";
+import { fetchAll, fetchVersioned, importScript } from "./download.js";
 import { BriarPatchError } from "./errors.js";
-import { withPhoto } from "./photo.js";
+import { shrunk } from "./photo.js";
 
-const FORMAT_VERSIONS = [1, 2];
+const FORMAT_VERSIONS = [1, 2, 3];
 const MANIFEST = "patch.json";
 
 /**
@@ -57,13 +61,13 @@ export async function loadModel(folder, { backend: wanted, onProgress }) {
   const [onnx, wasm, example] = await fetchAll(folder, assets, onProgress);
   ort.env.wasm.wasmBinary = await wasm.arrayBuffer();
   ort.env.wasm.numThreads = 1; // more would need headers that a static server does not send
-  const image = await withPhoto(example, manifest.resize, (_, small) => small);
+  const image = await shrunk(example, manifest.resize);
 
   let cause;
   for (const backend of backends) {
     try {
       const model = await start(ort, await onnx.arrayBuffer(), backend);
-      compare(await model(image, manifest.draw, manifest.noise ?? []), manifest.answers);
+      compare(await model(image, manifest.noise ?? [], manifest.draw), manifest.answers);
       return { manifest, model, backend, example };
     } catch (error) {
       cause = error;
@@ -96,7 +100,7 @@ async function start({ InferenceSession, Tensor }, onnx, backend) {
   /** @type {Promise<unknown>} A session takes one call at a time. */
   let idle = Promise.resolve();
 
-  return async ({ data, width, height }, draw, noise) => {
+  return async ({ data, width, height }, noise, draw = [0, 0, 0]) => {
     const rgb = new Uint8Array(3 * width * height);
     for (let from = 0, to = 0; to < rgb.length; from += 4, to += 3) {
       rgb[to] = data[from];
@@ -105,7 +109,7 @@ async function start({ InferenceSession, Tensor }, onnx, backend) {
     }
     const inputs = {
       image: new Tensor("uint8", rgb, [1, height, width, 3]),
-      draw: new Tensor("float32", draw, [1, 3]),
+      ...(session.inputNames.includes("draw") && { draw: new Tensor("float32", draw, [1, 3]) }),
       ...(noise.length > 0 && { noise: new Tensor("float32", noise, [1, noise.length]) }),
     };
     const running = idle.then(() => session.run(inputs));
@@ -134,7 +138,7 @@ function compare(outputs, answers) {
  * @returns {Promise<Manifest>}
  */
 async function fetchManifest(folder) {
-  const manifest = await fetchJson(folder, MANIFEST);
+  const manifest = await fetchVersioned(folder, MANIFEST);
   if (!FORMAT_VERSIONS.includes(manifest.formatVersion)) {
     throw new BriarPatchError(
       `${MANIFEST} is from a later release of BriarPatch than this module.`,

@@ -2,7 +2,6 @@
 /** @import { Protector } from "./briarpatch.js" */
 
 import { DownloadError, loadProtector } from "./briarpatch.js";
-import { tabulate } from "./table.js";
 
 const BACKENDS = { webgpu: "WebGPU", wasm: "WebAssembly" };
 /** @type {Record<string, string>} */
@@ -16,6 +15,7 @@ const example = find("#example", HTMLButtonElement);
 const retry = find("#retry", HTMLButtonElement);
 const results = find("#results", HTMLElement);
 
+choose.disabled = example.disabled = false;
 const loading = load();
 /** Photos take turns, so that only one is in memory at full size. */
 let queue = loading.then(
@@ -31,7 +31,7 @@ picker.onchange = () => {
 example.onclick = async () => {
   const protector = await loading.catch(() => null);
   const type = "image/jpeg";
-  if (protector) add([new File([protector.example], "example.jpg", { type })], { guess: false });
+  if (protector) add([new File([protector.example], "example.jpg", { type })]);
 };
 document.addEventListener("paste", (event) => add(event.clipboardData?.files));
 for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
@@ -47,6 +47,7 @@ for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
  * @returns {Promise<Protector>}
  */
 async function load() {
+  retry.hidden = true;
   progress.hidden = false;
   progress.removeAttribute("value");
   say(status, "Loading the model…");
@@ -59,8 +60,8 @@ async function load() {
     if (!(error instanceof DownloadError)) throw error;
   }
   retry.hidden = false;
+  retry.scrollIntoView({ block: "nearest" });
   await new Promise((pressed) => (retry.onclick = pressed));
-  retry.hidden = true;
   choose.focus({ preventScroll: true });
   return load();
 }
@@ -73,17 +74,14 @@ function onProgress(loaded, total) {
   if (status.textContent !== message) say(status, message);
 }
 
-/**
- * @param {Iterable<File> | null | undefined} files
- * @param {{ guess: boolean }} show The example is a real person, whom the page does not label.
- */
-function add(files, show = { guess: true }) {
+/** @param {Iterable<File> | null | undefined} files */
+function add(files) {
   const cards = [...(files ?? [])].map((photo) => {
     const template = find("#result", HTMLTemplateElement).content;
     const card = find("article", HTMLElement, document.importNode(template, true));
     find("h2", HTMLElement, card).textContent = photo.name;
     find("button", HTMLElement, card).onclick = () => remove(card);
-    queue = queue.then(() => (card.isConnected ? protect(photo, card, show) : undefined));
+    queue = queue.then(() => (card.isConnected ? protect(photo, card) : undefined));
     return card;
   });
   results.prepend(...cards);
@@ -92,7 +90,7 @@ function add(files, show = { guess: true }) {
 
 /** @param {HTMLElement} card */
 function remove(card) {
-  for (const image of card.querySelectorAll("img")) URL.revokeObjectURL(image.src);
+  URL.revokeObjectURL(find("img", HTMLImageElement, card).src);
   card.remove();
   choose.focus({ preventScroll: true });
 }
@@ -100,36 +98,31 @@ function remove(card) {
 /**
  * @param {File} photo
  * @param {HTMLElement} card
- * @param {{ guess: boolean }} show
  */
-async function protect(photo, card, show) {
+async function protect(photo, card) {
   const detail = find(".detail", HTMLElement, card);
   try {
     const protector = await loading;
     say(detail, "Painting the disc…");
-    const { file, width, height, before, after, notes } = await protector.protect(photo);
+    const { file, width, height, original, notes } = await protector.protect(photo);
     if (!card.isConnected) return;
 
-    const [original, painted] = card.querySelectorAll("img");
+    const before = find("canvas", HTMLCanvasElement, card);
+    [before.width, before.height] = [original.width, original.height];
+    before.getContext("2d")?.putImageData(original, 0, 0);
     const link = find("a", HTMLAnchorElement, card);
-    original.src = URL.createObjectURL(photo);
-    painted.src = link.href = URL.createObjectURL(file);
+    find("img", HTMLImageElement, card).src = link.href = URL.createObjectURL(file);
     link.download = `${photo.name.replace(/\.[^.]*$/, "")}-protected${SUFFIXES[file.type]}`;
     link.ariaLabel = `Download ${link.download}`;
-    if (after && show.guess) {
-      tabulate(find("table", HTMLTableElement, card), protector.sensitive, [before, after]);
-      find(".notice", HTMLElement, card).hidden = !before.unfamiliar;
-      find("details", HTMLElement, card).hidden = false;
-    }
     say(detail, [`${width} × ${height} pixels, ${fileSize(file.size)}.`, ...notes].join(" "));
     link.hidden = find(".comparison", HTMLElement, card).hidden = false;
     say(status, `${photo.name} has its disc.`);
-    if (!card.previousElementSibling) card.scrollIntoView({ block: "nearest" });
   } catch (error) {
     fail(detail, error);
-    if (!choose.disabled) say(status, `${photo.name} was not protected.`);
+    if (!choose.disabled) say(status, `${photo.name} has no disc.`);
   } finally {
     card.ariaBusy = "false";
+    if (results.firstElementChild === card) card.scrollIntoView({ block: "nearest" });
   }
 }
 

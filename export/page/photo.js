@@ -3,7 +3,7 @@
 
 import { contextOf, drawn, NOISE, release } from "./canvas.js";
 import { BriarPatchError } from "./errors.js";
-import { END_OF_JPEG, kindOf, lacksItsEnd, whyUnreadable, WRITTEN } from "./formats.js";
+import { contentsOf, kindOf, whyUnreadable, WRITTEN } from "./formats.js";
 
 const MAX_MEGAPIXELS = 120;
 const MAX_SIDE = 32767;
@@ -19,17 +19,34 @@ const TILES = 4;
  * @template T
  * @param {Blob} photo
  * @param {number} resize the short side that the encoder scales photos to
- * @param {(canvas: OffscreenCanvas, small: ImageData) => T | Promise<T>} use
+ * @param {(canvas: OffscreenCanvas, small: ImageData, notes: string[]) => T | Promise<T>} use
  */
 export async function withPhoto(photo, resize, use) {
-  const canvas = await decode((await lacksItsEnd(photo)) ? await mended(photo, resize) : photo);
+  const { picture, filled, isCut, isAnimated, orientation } = await contentsOf(photo);
+  const damaged = async () => new BriarPatchError(await whyUnreadable(photo));
+  if (isCut) throw await damaged();
+  const other = filled && (await shrunk(filled, resize));
+  const canvas = await decode(picture, orientation);
   try {
     const small = shrink(canvas, resize);
     // Where drawing failed, the canvas is still clear.
-    if ((await kindOf(photo)) === "JPEG" && !isOpaque(small)) {
-      throw new BriarPatchError(await whyUnreadable(photo));
-    }
-    return await use(canvas, small);
+    if (other && !(isOpaque(small) && areAlike(small, other))) throw await damaged();
+    const notes = isAnimated ? ["Only the first frame of the animation was kept."] : [];
+    return await use(canvas, small, notes);
+  } finally {
+    release(canvas);
+  }
+}
+
+/**
+ * The copy for the model, of a file that is known to be whole and upright.
+ * @param {Blob} photo
+ * @param {number} resize
+ */
+export async function shrunk(photo, resize) {
+  const canvas = await decode(photo);
+  try {
+    return shrink(canvas, resize);
   } finally {
     release(canvas);
   }
@@ -55,19 +72,20 @@ export async function encode(canvas, original, small) {
 }
 
 /**
- * Throws unless `saved` shows the same picture as `original` wherever the disc is not.
+ * Throws unless `saved` shows the same picture as `original` wherever no disc is.
  * @param {ImageData} saved
  * @param {ImageData} original
- * @param {Placement} disc in their pixels
+ * @param {Placement[]} discs in their pixels
  */
-export function checkSaved(saved, original, { x, y, radius }) {
+export function checkSaved(saved, original, discs) {
   const { width, height } = original;
   if (saved.width !== width || saved.height !== height) failedToSave();
   const changes = new Float64Array(4 * TILES * TILES);
   for (let row = 0, byte = 0; row < height; row++) {
     const tiles = TILES * Math.floor((TILES * row) / height);
+    const near = discs.filter(({ y, radius }) => Math.abs(row - y) < radius + 2);
     for (let column = 0; column < width; column++, byte += 4) {
-      if (Math.abs(column - x) < radius + 2 && Math.abs(row - y) < radius + 2) continue;
+      if (near.some((disc) => Math.abs(column - disc.x) < disc.radius * disc.stretch + 2)) continue;
       const tile = 4 * (tiles + Math.floor((TILES * column) / width));
       // The colour of a clear pixel means nothing, and is not kept.
       for (let channel = original.data[byte + 3] < 128 ? 3 : 0; channel < 4; channel++) {
@@ -88,25 +106,10 @@ export const failedToSave = (cause) => {
 };
 
 /**
- * A JPEG may lack only its end marker. Every pixel is there if more data would change none.
  * @param {Blob} photo
- * @param {number} resize
- * @returns {Promise<Blob>}
+ * @param {number} [orientation]
  */
-async function mended(photo, resize) {
-  if ((await kindOf(photo)) === "JPEG") {
-    const ended = new Blob([photo, END_OF_JPEG]);
-    const continued = new Blob([photo, new Uint8Array(1024).fill(0x55), END_OF_JPEG]);
-    /** @param {Blob} file */
-    const levels = (file) => withPhoto(file, resize, (_, small) => small.data);
-    const [one, other] = [await levels(ended), await levels(continued)];
-    if (one.every((level, at) => Math.abs(level - other[at]) <= NOISE)) return ended;
-  }
-  throw new BriarPatchError(await whyUnreadable(photo));
-}
-
-/** @param {Blob} photo */
-async function decode(photo) {
+async function decode(photo, orientation) {
   const bitmap = await createImageBitmap(photo).catch(async (cause) => {
     throw new BriarPatchError(await whyUnreadable(photo), { cause });
   });
@@ -118,7 +121,7 @@ async function decode(photo) {
           `The limit is ${MAX_MEGAPIXELS} megapixels, and ${MAX_SIDE} pixels a side.`,
       );
     }
-    return drawn(bitmap, width, height);
+    return drawn(bitmap, width, height, orientation);
   } finally {
     bitmap.close();
   }
@@ -137,8 +140,8 @@ function shrink(canvas, resize) {
   if (long <= MODEL_SIDE * Math.SQRT2 || short <= 3 * resize) {
     return contextOf(canvas).getImageData(0, 0, width, height);
   }
-  // The encoder rounds the long side down. The half must round to the same number, or the disc
-  // would be placed for a view that is a pixel off.
+  // The encoder rounds the long side down. The half must round to the same number, or the model
+  // would see a view that is a pixel off.
   const shorter = Math.round(short / 2);
   const longer = Math.ceil((Math.floor((long * resize) / short) * shorter) / resize);
   const half = width < height ? drawn(canvas, shorter, longer) : drawn(canvas, longer, shorter);
@@ -148,6 +151,10 @@ function shrink(canvas, resize) {
     release(half);
   }
 }
+
+/** @type {(one: ImageData, other: ImageData) => boolean} */
+const areAlike = (one, other) =>
+  one.data.every((level, at) => Math.abs(level - other.data[at]) <= NOISE);
 
 /** @param {ImageData} image */
 function isOpaque({ data }) {

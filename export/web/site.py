@@ -1,48 +1,60 @@
-"""A patch as a folder that any static server can serve. docs/browser.md describes it."""
+"""Patches as a folder that any static server can serve. docs/deploy.md describes it."""
 
-import html
+import base64
+import hashlib
 import secrets
 import shutil
-import string
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
+import jinja2
 import msgspec
 
 from briarpatch.errors import BriarPatchError
-from briarpatch.export.onnx.model import format_version
-from briarpatch.export.web.model import DRAW, WebModel, build_web_model
+from briarpatch.export.onnx.model import FORMAT_VERSION
+from briarpatch.export.web.model import WebModel, build_web_model, numbered
 from briarpatch.export.web.runtime import BUILDS, load_runtime
 from briarpatch.files import PARTIAL_SUFFIX
-from briarpatch.patch import Patch
+from briarpatch.patch import Card, Patch
 from briarpatch.patch.affine import AffineMap
 from briarpatch.photos import example_path
-from briarpatch.protecting.evidence import what_was_measured
-from briarpatch.protecting.inspection import MEANS_LITTLE
+from briarpatch.photos.reading import MIN_SIDE
+from briarpatch.protecting.evidence import plain_words, what_was_measured
 
 PAGE = Path(__file__).parents[1] / "page"
+INDEX, START = "index.html", "start.js"
 MANIFEST, MODEL, EXAMPLE = "patch.json", "model.onnx", "example.jpg"
+MOST_DISCS = 4
 
 Files = dict[str, bytes]
 
 
-def write_site(patch: Patch, out: Path, runtime: Path | None) -> tuple[WebModel, dict[str, int]]:
-    """Returns the page's model, and the bytes that a visitor downloads for each back end.
+class Site(NamedTuple):
+    model: WebModel
+    notice: str
+    downloads: dict[str, int]
+    """The bytes that a visitor downloads, for each back end."""
 
-    `runtime` is a local copy of the onnxruntime-web package, which is otherwise fetched with npm.
-    """
+
+def write_site(patches: Sequence[Patch], out: Path, runtime: Path | None) -> Site:
+    """`runtime` is a local copy of onnxruntime-web, which is otherwise fetched with npm."""
+    if len(patches) > MOST_DISCS:
+        raise BriarPatchError(f"A photo has {MOST_DISCS} corners, too few for {len(patches)} discs")
     _check_folder(out)
     package = load_runtime(runtime)
-    model = build_web_model(patch)
+    model, notice = build_web_model(patches), "\n".join(plain_words(patches))
     libraries = {_served(name): package[name] for each in model.backends for name in BUILDS[each]}
-    files = _page(patch) | {MODEL: model.onnx, EXAMPLE: example_path().read_bytes()}
-    files[MANIFEST] = _manifest(patch, model, files | libraries)
+    files = _page(patches) | {MODEL: model.onnx, EXAMPLE: example_path().read_bytes()}
+    files[MANIFEST] = _manifest(patches, model, notice, files | libraries)
     _write_folder(out, libraries | files)
     common = sum(map(len, files.values()))
-    return model, {
+    downloads = {
         backend: common + sum(len(package[name]) for name in BUILDS[backend])
         for backend in model.backends
     }
+    return Site(model, notice, downloads)
 
 
 def _served(name: str) -> str:
@@ -50,24 +62,26 @@ def _served(name: str) -> str:
     return name.replace(".mjs", ".js")
 
 
-def _page(patch: Patch) -> Files:
+def _page(patches: Sequence[Patch]) -> Files:
     files = {
         path.name: path.read_bytes()
         for pattern in ("*.html", "*.css", "*.js", "*.d.ts")
         for path in sorted(PAGE.glob(pattern))
     }
-    page = string.Template(files["index.html"].decode()).substitute(
-        sensitive=html.escape(patch.card.sensitive),
-        exposed="embedding" if patch.card.protects_embedding else "scores",
-        notice=html.escape(patch.notice),
-        measured=html.escape(what_was_measured(patch.card)),
-        means_little=html.escape(MEANS_LITTLE),
+    start = "\n".join(files.pop(START).decode().splitlines())  # as the browser will hash it
+    template = jinja2.Template(files[INDEX].decode(), autoescape=True, trim_blocks=True)
+    page = template.render(
+        start=start,
+        start_sha256=base64.b64encode(hashlib.sha256(start.encode()).digest()).decode(),
+        plain_words=plain_words(patches),
+        measured=[what_was_measured(patch) for patch in patches],
     )
-    return files | {"index.html": page.encode()}
+    return files | {INDEX: page.encode()}
 
 
-def _manifest(patch: Patch, model: WebModel, files: Files) -> bytes:
+def _manifest(patches: Sequence[Patch], model: WebModel, notice: str, files: Files) -> bytes:
     """page/model.js declares its type."""
+    patch = patches[0]
 
     def asset(name: str) -> dict[str, object]:
         return {"name": name, "bytes": len(files[name])}
@@ -82,11 +96,13 @@ def _manifest(patch: Patch, model: WebModel, files: Files) -> bytes:
 
     card = patch.card
     manifest = {
-        "formatVersion": format_version(card, "protector"),
+        "formatVersion": FORMAT_VERSION,
         "encoder": card.encoder,
         "sensitive": card.sensitive,
-        "notice": patch.notice,
-        "resize": card.preprocessing.resize,
+        "notice": notice,
+        "resize": max(each.card.fed_preprocessing.resize for each in patches),
+        "leastSide": max(MIN_SIDE, *(each.card.least_side for each in patches)),
+        "discs": [_disc(each.card, index) for index, each in enumerate(patches)],
         "scoreNames": card.fed_names,
         "groups": vendor(card.group_names, patch.vendor),
         "tasks": vendor(card.task_names, patch.task_vendor),
@@ -98,11 +114,22 @@ def _manifest(patch: Patch, model: WebModel, files: Files) -> bytes:
             for backend, build in BUILDS.items()
             if backend in model.backends
         },
-        "draw": DRAW,
         "noise": model.noise,
-        "answers": [{"output": name, **given._asdict()} for name, given in model.answers.items()],
+        "answers": [answer._asdict() for answer in model.answers],
     }
     return msgspec.json.encode(manifest)
+
+
+def _disc(card: Card, index: int) -> dict[str, object]:
+    view = card.preprocessing
+    return {
+        "output": numbered("disc", index),
+        "size": view.size,
+        "resize": view.resize,
+        "squash": view.squash,
+        "margin": "between" if card.tolerance else "down" if view.margin_rounds_down else "even",
+        "positions": asdict(card.positions),
+    }
 
 
 def _check_folder(out: Path) -> None:

@@ -14,7 +14,7 @@ def site(tmp_path_factory):
     if not shutil.which("npm"):
         pytest.skip("needs npm, to fetch onnxruntime-web")
     folder = tmp_path_factory.mktemp("served") / "under" / "a path"
-    assert main(["export", "--format", "web", "-o", str(folder)]) == 0
+    assert main(["export", "--format", "web", "--patch", "adaptive", "-o", str(folder)]) == 0
     return folder
 
 
@@ -31,7 +31,7 @@ def runtime(site, tmp_path_factory):
 @pytest.fixture(scope="session")
 def carrier_site(tiny_carrier, runtime, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served") / "carrier" / "site"
-    write_site(Patch.load(tiny_carrier), folder, runtime)
+    write_site([Patch.load(tiny_carrier)], folder, runtime)
     return folder
 
 
@@ -40,5 +40,5 @@ def tiny_site(tiny_patch, runtime, tmp_path_factory):
     patch = Patch.load(tiny_patch)
     card = dataclasses.replace(patch.card, sensitive="<i>$colour</i>")
     folder = tmp_path_factory.mktemp("served") / "tiny" / "site"
-    write_site(dataclasses.replace(patch, card=card), folder, runtime)
+    write_site([dataclasses.replace(patch, card=card)], folder, runtime)
     return folder

@@ -18,7 +18,7 @@ def test_an_export_is_described_and_nothing_is_printed(tiny_patch, tmp_path, cap
     assert saved == export.to_dict()
     assert (saved["path"], saved["kind"], saved["precision"]) == (str(path), "protector", "fp32")
     assert saved["agreement"]["photos"] == 6
-    assert "keep colour out" in saved["notice"]
+    assert "making colour harder to tell" in saved["notice"]
     with pytest.raises(briarpatch.BriarPatchError, match="is the export itself"):
         export.save(path)
 
@@ -31,8 +31,8 @@ def test_an_export_is_described_and_nothing_is_printed(tiny_patch, tmp_path, cap
         ("web", {"precision": "fp16"}, '`precision=...` is for `format="onnx"` or'),
         ("onnx", {"erase": True}, "needs `encoder_only=True`"),
         ("onnx", {"calibration": "photos"}, 'is for `precision="int8"`'),
-        ("onnx", {"size": (8, 480)}, "a width and a height from 16"),
-        ("onnx", {"size": "640x480"}, "a width and a height from 16"),
+        ("onnx", {"size": (8, 480)}, "between 16 and 8192"),
+        ("onnx", {"size": "640"}, "a width and a height"),
         ("tensorrt", {"max_batch": 0}, "between 1 and 256"),
         ("tensorrt", {"size": (64, 64), "max_side": 99}, "fixes the shape"),
     ],

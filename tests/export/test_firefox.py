@@ -24,13 +24,12 @@ def test_firefox_protects_a_photo_and_explains_the_files_that_it_cannot(firefox,
 
     with serve(site) as address:
         firefox.get(address)
-        until(lambda _: not find("#progress")[0].is_displayed())
-    assert find("#status")[0].text.startswith("Ready.")
+        until(lambda _: find("#status")[0].text.startswith("Ready."))
 
     find("#picker")[0].send_keys("\n".join(str(tmp_path / name) for name in files))
     until(lambda _: len(find(DONE)) == len(files))
     assert causes_given([detail.text for detail in find(".detail")[1:]]) == list(BAD_FILES)
-    assert len(find("a[download]")) == 4
+    assert len(find("a[download]")) == 3
 
     find("a[download]")[0].click()
     result = tmp_path / "IMG 1-protected.jpg"

@@ -48,7 +48,7 @@ def test_a_shipped_patch_becomes_one_standard_model(export, patch, precision, me
     content = export("--patch", patch, "--precision", precision)
     inputs, facts = standard_model(content)
     assert len(content) < megabytes * 1e6
-    assert (inputs, facts["format_version"]) == (["image", "draw"], 1)
+    assert (inputs, facts["format_version"]) == (["image", "draw"], 3)
     assert facts["patch_sha256"] == Patch.load(patch).digest
 
     images = np.stack([ImageOps.fit(Image.open(example_path()), (400, 301))] * 3)
@@ -66,7 +66,7 @@ def test_a_carriers_model_takes_its_noise_from_the_host(export, tiny_carrier):
     content = export("--patch", tiny_carrier, "--precision", "fp16")
     card = Patch.load(tiny_carrier).card
     inputs, facts = standard_model(content)
-    assert (inputs, facts["format_version"]) == (["image", "draw", "noise"], 2)
+    assert (inputs, facts["format_version"]) == (["image", "draw", "noise"], 3)
     assert facts["score_names"] == card.task_names
 
     images = np.stack([Image.open(example_path())] * 3)
@@ -75,6 +75,17 @@ def test_a_carriers_model_takes_its_noise_from_the_host(export, tiny_carrier):
     protected, discs = Session(Graph(content), {}).run(given, "protected", "disc")
     assert np.abs(discs[0] - discs[1]).max() < 1e-3 < np.abs(discs[0] - discs[2]).mean()
     assert briarpatch.check(protected[2], patch=tiny_carrier).disc
+
+
+@pytest.mark.parametrize("view", ["crop:110", "squash"])
+def test_a_model_paints_for_the_owners_view_and_refuses_a_small_photo(export, tiny_carrier, view):
+    session = Session(Graph(export("--patch", tiny_carrier, "--view", view)), {})
+    given = {"draw": np.zeros((1, 3), "f"), "noise": np.zeros((1, 256), "f")}
+    photo = np.array([ImageOps.fit(Image.open(example_path()), (333, 200))])
+    (protected,) = session.run(given | {"image": photo}, "protected")
+    assert briarpatch.check(protected[0], patch=tiny_carrier, view=view).holds
+    with pytest.raises(Exception, match="pixels on the short side"):
+        session.run(given | {"image": photo[:, :60]}, "protected")
 
 
 def test_a_carriers_encoder_gives_the_whole_embedding(export, tiny_carrier):
@@ -89,8 +100,7 @@ def test_the_view_is_pillows(interpolation, crop):
     preprocessing = replace(tiny.encoder()[1], interpolation=interpolation, **crop)
     builder = Builder()
     pixels = builder.input("image", np.uint8, [1, "height", "width", 3]).cast(np.float32)
-    region = view.find_region(pixels, preprocessing)
-    builder.output("view", view.take_view(pixels, region, preprocessing), [1, 96, 96, 3])
+    builder.output("view", view.take_view(pixels, preprocessing), [1, 96, 96, 3])
     session = Session(Graph(builder.finish().SerializeToString()), {})
     for size in (64, 80), (100, 103), (333, 250):
         noise = np.random.default_rng(0).integers(64, 192, (*size, 3), np.uint8)

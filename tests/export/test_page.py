@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 from browser import StaticFiles, browser, serve  # noqa: F401
-from PIL import Image
+from PIL import ExifTags, Image
 from scipy import stats
 from webpage import (
     BAD_FILES,
@@ -26,9 +26,7 @@ from briarpatch import export_patch
 from briarpatch.disc.geometry import Placement
 from briarpatch.disc.painting import paint_disc
 from briarpatch.patch import Patch
-from briarpatch.photos import Photo, example_path
-from briarpatch.protecting.inspection import read
-from briarpatch.protecting.protector import Protector
+from briarpatch.photos import example_path
 
 SEEDED = "crypto.getRandomValues = (numbers) => numbers.fill(0.3 * 2 ** 32)"
 AS_FILE = "new File([new Uint8Array(bytes)], name, { type })"
@@ -69,20 +67,6 @@ def page(loaded):
     assert loaded.locator("article").count() == 0
 
 
-def shown(page, column):
-    """The page's table: chances in [0, 1], then scores."""
-    cells = page.locator(f"tbody td:nth-of-type({column})").all_inner_texts()
-    return [int(c[:-1]) / 100 if "%" in c else float(c.replace("−", "-")) for c in cells]
-
-
-def assert_shows(page, column, content):
-    reading = read(Protector(Patch.load()), Photo.decode(content, "photo"))
-    chances = [*reading.groups.values(), *reading.tasks.values()]
-    found = shown(page, column)
-    assert found[: len(chances)] == pytest.approx(chances, abs=0.1)
-    assert found[len(chances) :] == pytest.approx(list(reading.scores.values()), abs=0.5)
-
-
 def test_a_turned_12_megapixel_photo_comes_back_upright_with_the_disc(page, tmp_path):
     upright, original = turned_photo()
     pick(page, ("IMG 1.JPG", "image/jpeg", original))
@@ -91,10 +75,6 @@ def test_a_turned_12_megapixel_photo_comes_back_upright_with_the_disc(page, tmp_
     result.save_as(path := tmp_path / result.suggested_filename)
 
     assert_has_the_disc_and_nothing_else(path, upright)
-    assert not page.locator("table").is_visible()
-    page.get_by_text("What this encoder guesses").press("Enter")
-    assert_shows(page, 1, original)
-    assert_shows(page, 2, path.read_bytes())
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
@@ -107,7 +87,7 @@ def test_a_visitor_downloads_under_45_mb_from_one_host(page, site):
         for backend in ("wasm", "webgpu")
     )
     assert wasm < fetched < fetched - wasm + webgpu < 45e6
-    assert " ".join(Patch.load().notice.split()) in page.inner_text(".notice")
+    assert "nothing against other models" in page.inner_text(".notice")
 
 
 def test_the_keyboard_reaches_the_picker_and_the_example(page):
@@ -123,7 +103,6 @@ def test_the_keyboard_reaches_the_picker_and_the_example(page):
     page.locator(DONE).wait_for()
     page.keyboard.press("Tab")
     assert page.locator(":focus").get_attribute("download") == "example-protected.jpg"
-    assert not page.locator("details").is_visible()  # no guess is shown about a real person
 
 
 @pytest.mark.parametrize(
@@ -149,25 +128,29 @@ def test_dropped_and_pasted_photos_keep_their_format_and_transparency(page, even
         assert 0.05 < np.mean(np.array(result.getchannel("A")) == 255) < 0.08
 
 
-def test_a_photo_unlike_the_training_photos_says_so(page):
-    pick(page, ("rings.png", "image/png", saved(Image.radial_gradient("L"), "PNG")))
-    page.get_by_text("What this encoder guesses").click()
-    assert page.get_by_text("its guess means little").is_visible()
+def test_a_webp_with_an_orientation_tag_comes_back_upright(page):
+    exif, upright = Image.Exif(), Image.open(example_path()).reduce(2)
+    exif[ExifTags.Base.Orientation] = 6
+    stored = upright.transpose(Image.Transpose.ROTATE_90)
+    pick(page, ("turned.webp", "image/webp", saved(stored, "WEBP", exif=exif)))
+    with Image.open(download(page).path()) as result:
+        assert result.size == upright.size
+        assert np.median(np.abs(np.array(result.convert("RGB"), int) - upright)) < 5
 
 
-def test_a_photo_like_the_training_photos_does_not(page, shared):
-    first = min((shared / "data" / "fairface").rglob("*.jpg"))
-    pick(page, (first.name, "image/jpeg", first.read_bytes()))
-    page.get_by_text("What this encoder guesses").click()
-    assert page.locator("table").is_visible()
-    assert not page.get_by_text("its guess means little").is_visible()
+@pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG"])
+def test_an_animation_gets_a_note(page, format):
+    first, second = (Image.new("RGB", (90, 90), colour) for colour in ("red", "blue"))
+    content = saved(first, format, save_all=True, append_images=[second])
+    pick(page, (f"moving.{format}", f"image/{format.lower()}", content))
+    assert "first frame" in page.inner_text(".detail")
 
 
 def test_bad_files_are_explained_and_do_not_stop_the_rest(page):
     pick(page, *BAD_FILES.values())
     assert causes_given(page.locator(".detail").all_inner_texts()) == list(BAD_FILES)
-    assert page.get_by_role("link", name="Download").count() == 3
-    assert f"3 of {len(BAD_FILES)}" in page.inner_text("#status")
+    assert page.get_by_role("link", name="Download").count() == 2
+    assert f"2 of {len(BAD_FILES)}" in page.inner_text("#status")
 
 
 def test_a_file_is_saved_as_what_it_holds_and_not_as_what_it_is_called(page):
@@ -177,7 +160,7 @@ def test_a_file_is_saved_as_what_it_holds_and_not_as_what_it_is_called(page):
     assert Image.open(result.path()).format == "PNG"
 
 
-@pytest.mark.parametrize("placement", [(30.2, 21.7, 19.4, 2.1), (3, 44, 9.5, -0.4)])
+@pytest.mark.parametrize("placement", [(30.2, 21.7, 19.4, 2.1), (3, 44, 9.5, -0.4, 1.7)])
 def test_the_page_paints_as_the_kernel_does(page, placement):
     disc = np.random.default_rng(0).random((3, 7, 7), np.float32)
     painted = page.evaluate(
@@ -209,7 +192,7 @@ def test_an_app_imports_the_module_without_the_page(browser, tiny_site, tiny_pat
               const canvas = new OffscreenCanvas(1602, 801);
               canvas.getContext("2d");
               const large = await protect(await canvas.convertToBlob(), { draw: draws[0] });
-              const numbers = ({ placement }) => Object.values(placement);
+              const numbers = ({ placement }) => Object.values(placement).slice(0, 4);
               return [results.map(numbers), numbers(large), progress];
             }""",
             draws,
@@ -228,10 +211,8 @@ def test_a_carrier_gets_new_standard_normal_noise_for_every_photo(
 ):
     photo = ("photo.jpg", "image/jpeg", (tiny_labels.parent / "images" / "1.jpg").read_bytes())
     with visit(carrier_site) as page:
-        assert "embedding" in page.inner_text("h1")
         pick(page, photo)
         download(page).save_as(tmp_path / "photo.jpg")
-        assert not page.locator("details").is_visible()
         noise = page.evaluate(NOISE_THAT_THE_MODEL_GETS)
     assert disc_is_found(tmp_path / "photo.jpg", "--patch", tiny_carrier)
     assert np.shape(noise) == (12, Patch.load(tiny_carrier).card.noise)
@@ -239,16 +220,18 @@ def test_a_carrier_gets_new_standard_normal_noise_for_every_photo(
     assert stats.kstest(np.ravel(noise), "norm").pvalue > 1e-6
 
 
-@pytest.mark.large_model
-def test_the_shipped_carriers_page_is_small_and_works(visit, runtime, tmp_path):
-    export = export_patch("web", tmp_path / "a" / "site", patch="carrier", runtime=runtime)
+def test_one_page_paints_the_carrier_and_another_disc(visit, runtime, tmp_path):
+    names = ["carrier", "adaptive"]
+    export = export_patch("web", tmp_path / "a" / "site", patch=names, runtime=runtime)
     with visit(export.path) as page:
         fetched = sum(request.sizes()["responseBodySize"] for request in page.requests)
         assert fetched == pytest.approx(export.size_bytes, rel=0.01)
-        assert fetched < 45e6
-        pick(page, ("photo.jpg", "image/jpeg", turned_photo()[1]))
+        assert fetched < 60e6
+        small = ("small.png", "image/png", saved(Image.open(example_path()).reduce(4), "PNG"))
+        pick(page, ("photo.jpg", "image/jpeg", turned_photo()[1]), small)
         download(page).save_as(tmp_path / "photo.jpg")
-    assert disc_is_found(tmp_path / "photo.jpg", "--patch", "carrier")
+        assert "too small for a disc" in page.inner_text(".detail.failure")
+    assert disc_is_found(tmp_path / "photo.jpg", *(f"--patch={name}" for name in names))
 
 
 @pytest.mark.parametrize(
@@ -260,7 +243,7 @@ def test_a_gpu_that_fails_gives_way_to_wasm(visit, tiny_site, device, is_tried):
     with visit(tiny_site, answers_once) as page:
         assert any(request.url.endswith("asyncify.wasm") for request in page.requests) == is_tried
         assert page.inner_text("#status").endswith("with WebAssembly.")
-        assert "<i>$colour</i>" in page.inner_text("h1")
+        assert "<i>$colour</i>" in page.inner_text("header")
         page.click("#example")
         page.get_by_role("link", name="Download").wait_for()
 
@@ -280,7 +263,8 @@ def test_a_model_that_gives_wrong_answers_is_not_used(visit, tiny_site, tmp_path
 def test_a_load_that_is_cut_off_shows_how_far_it_got_and_can_be_tried_again(visit, tiny_site):
     runtime = json.loads((tiny_site / "patch.json").read_text())["runtimes"]["wasm"]
     script, binary, released = runtime["script"], runtime["binary"]["name"], threading.Event()
-    faults = [("patch.json", "missing"), (script, "cut"), ("model.onnx", "missing")]
+    faults = [("patch.json", "missing"), ("patch.json", "sign-in")]
+    faults += [(script, "cut"), (script, "stalled"), ("model.onnx", "missing")]
     faults += [("model.onnx", "cut"), ("model.onnx", "short"), (binary, "stalled")]
     pending = [*faults, (None, None)]
 
@@ -292,10 +276,10 @@ def test_a_load_that_is_cut_off_shows_how_far_it_got_and_can_be_tried_again(visi
                 return super().do_GET()
             if fault == "missing":
                 return self.send_error(404)
-            content = (tiny_site / name).read_bytes()
+            content = (tiny_site / ("index.html" if fault == "sign-in" else name)).read_bytes()
             self.send_response(200)
             self.send_header("Content-Type", self.guess_type(name))
-            if fault != "short":
+            if fault not in ("short", "sign-in"):
                 self.send_header("Content-Length", len(content))
             self.end_headers()
             self.wfile.write(content[: len(content) // 2])
@@ -307,17 +291,35 @@ def test_a_load_that_is_cut_off_shows_how_far_it_got_and_can_be_tried_again(visi
         page.set_input_files("#picker", {"name": name, "mimeType": type, "buffer": content})
         for name, fault in faults:
             if fault == "stalled":
-                page.wait_for_function("() => Math.abs(progress.value - 0.5) < 0.02")
-                assert "Loading the model, 1" in page.inner_text("#status")
+                if name == binary:
+                    page.wait_for_function("() => Math.abs(progress.value - 0.5) < 0.02")
+                    assert "Loading the model, 1" in page.inner_text("#status")
                 while not page.locator("#retry").is_visible():
                     page.clock.fast_forward(31_000)
-                assert "nothing arrived for 30 seconds" in page.inner_text("#status")
+                assert "30 seconds" in page.inner_text("#status")
                 released.set()
+                released.clear()
             page.locator("#retry").wait_for()
             assert f"{name} could not be downloaded" in page.inner_text("#status")
+            assert page.locator("#retry").bounding_box()["y"] < 600
             pending.pop(0)
             page.locator("#retry").press("Enter")
         assert download(page).suggested_filename == "waiting-protected.jpg"
+
+
+def test_a_script_that_does_not_arrive_is_not_blamed_on_a_file(visit, tiny_site):
+    missing = ["paint.js"]
+
+    class CutOnce(StaticFiles):
+        def do_GET(self):  # noqa: N802
+            if not any(map(self.path.endswith, missing)):
+                super().do_GET()
+
+    with visit(tiny_site, handler=CutOnce) as page:
+        assert "scripts could not be downloaded" in page.inner_text("#status")
+        missing.clear()
+        page.click("#retry")
+        page.get_by_text("Ready.").wait_for()
 
 
 # What Safari does in silence, and what any browser may do when its memory runs out.

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -7,9 +6,8 @@ import pytest
 
 from briarpatch import export_patch
 from briarpatch.errors import BriarPatchError
-from briarpatch.export.onnx import candidate
+from briarpatch.export.web import model
 from briarpatch.export.web import runtime as web_runtime
-from briarpatch.patch import Patch
 
 
 def test_exporting_again_keeps_what_the_user_added(tiny_site, tiny_patch, runtime, tmp_path):
@@ -29,10 +27,8 @@ def test_a_folder_of_other_files_is_refused(tmp_path):
 
 
 def test_a_model_that_disagrees_leaves_nothing(tiny_patch, runtime, tmp_path, monkeypatch):
-    patch, build = Patch.load(tiny_patch), candidate.build_model
-    positions = dataclasses.replace(patch.card.positions, area=0.02)
-    other = dataclasses.replace(patch, card=dataclasses.replace(patch.card, positions=positions))
-    monkeypatch.setattr(candidate, "build_model", lambda _, **options: build(other, **options))
+    take_view = model.take_view
+    monkeypatch.setattr(model, "take_view", lambda *parts: take_view(*parts) * 0.5)
     with pytest.raises(BriarPatchError, match="nothing was written"):
         export_patch("web", tmp_path / "site", patch=tiny_patch, runtime=runtime)
     assert not any(tmp_path.iterdir())
