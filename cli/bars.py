@@ -46,9 +46,6 @@ def print_error(message: str) -> None:
     print_line(message, sys.stderr)
 
 
-warn = print_error
-
-
 def print_line(line: str, stream: TextIO | None = None) -> None:
     """Above the bar in a terminal. In a log, `tqdm.write` would draw the bar after every line."""
     stream = stream or sys.stdout

@@ -4,11 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from briarpatch.canary.patches.sizes import MOST_CANARIES
-from briarpatch.cli import options
-from briarpatch.cli.options import Commands
-from briarpatch.cli.outcome import print_warnings
-from briarpatch.training.methods import DEFAULT_METHOD, METHODS
+import briarpatch
+from briarpatch.canary.patches.options import ProbeOptions
+from briarpatch.cli.flags import Commands, add_flags, options_from
+from briarpatch.cli.outcome import DONE, print_warnings
 
 if TYPE_CHECKING:
     from briarpatch.canary.patches.findings import Membership
@@ -23,39 +22,17 @@ def register(commands: Commands) -> None:
         "command continues it.",
     )
     parser.add_argument("labels", metavar="LABELS.csv", type=Path)
-    options.add_columns(parser, several_attributes=True)
-    parser.add_argument("-o", "--out", metavar="DIR", type=Path, required=True)
-    parser.add_argument(
-        "--canaries",
-        metavar="N",
-        type=int,
-        help=f"how many of the photos (default: a third, up to {MOST_CANARIES})",
-    )
-    options.add_scores(parser)
-    group = parser.add_argument_group(
-        "the training", "As in `briarpatch train`, with its defaults."
-    )
-    group.add_argument("--method", choices=list(METHODS), default=DEFAULT_METHOD)
-    group.add_argument("--area", metavar="FRACTION", type=float)
-    group.add_argument("--lam", metavar="X", type=float)
-    group.add_argument("--steps", metavar="N", type=int)
-    group.add_argument("--seed", metavar="N", type=options.seed, help="also flips the coins")
-    group.add_argument("--device", metavar="D", default="cpu")
+    add_flags(parser, ProbeOptions)
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    from briarpatch.canary.patches.api import probe_patch
-
-    same = "sensitive", "canaries", "method", "encoder", "head", "images", "area", "lam", "steps"
-    given = {name: getattr(args, name) for name in (*same, "seed", "device")}
-    findings = probe_patch(
-        args.labels, tasks=args.task, logits=args.logit, output=args.out, **given
-    ).findings
+    options = options_from(args, ProbeOptions)
+    findings = briarpatch.probe_patch(args.labels, **vars(options)).findings
     _print_summary(findings)
-    print(f"\nWrote {args.out / 'report.html'} and report.json.")
+    print(f"\nWrote {options.output / 'report.html'} and report.json.")
     print_warnings(findings.warnings)
-    return 0
+    return DONE
 
 
 def _print_summary(findings: "Membership") -> None:

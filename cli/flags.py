@@ -53,18 +53,18 @@ def _how_to_parse(option: Option) -> dict[str, Any]:
     if option.is_mapping:
         return how | {"action": "append", "type": _name_and_value}
     if declared.commas:
-        return how | {"type": _between_commas(parse)}
+        return how | {"type": between_commas(parse)}
     return how | {"action": "append" if option.several else "store", "type": parse}
 
 
 def _about_default(option: Option) -> str:
     if option.default is REQUIRED or option.kind is bool or option.default in (None, ()):
         return ""
-    items = option.default if option.several else [option.default]
+    items: Any = option.default if option.several else [option.default]
     return f" (default: {','.join(map(str, items))})"
 
 
-def _between_commas(parse: Callable[[str], object]) -> Callable[[str], list[object]]:
+def between_commas(parse: Callable[[str], object]) -> Callable[[str], list[object]]:
     def values(text: str) -> list[object]:
         return [parse(item.strip()) for row in csv.reader(text.splitlines()) for item in row]
 

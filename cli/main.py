@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from briarpatch.cli import audit, canary, check, demo, export, patches, protect, sweep, train
 from briarpatch.cli.bars import Bars
-from briarpatch.cli.outcome import BROKEN_PIPE, INTERRUPTED, WRONG_USAGE
+from briarpatch.cli.outcome import ANSWER_IS_NO, BROKEN_PIPE, INTERRUPTED, WRONG_USAGE
 from briarpatch.cli.terminal import plain_output
 from briarpatch.cli.wording import with_flags
 from briarpatch.errors import BriarPatchError, missing_extra
 from briarpatch.progress import reporting
+from briarpatch.training.forecast import NoGripError
 
 SUBCOMMANDS = (protect, check, patches, train, audit, sweep, export, demo, canary)
 
@@ -66,6 +67,8 @@ def _run(args: argparse.Namespace) -> int:
     try:
         with Bars() as bars, reporting(bars):
             return int(args.run(args))
+    except NoGripError as error:
+        return _fail(str(error), ANSWER_IS_NO)
     except BriarPatchError as error:
         return _fail(with_flags(str(error)), WRONG_USAGE)
     except KeyboardInterrupt:

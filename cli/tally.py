@@ -5,11 +5,11 @@ import sys
 import time
 from typing import Self
 
-from briarpatch.cli.bars import Bars, print_line, warn
+from briarpatch.cli.bars import Bars, print_error, print_line
 from briarpatch.cli.wording import with_flags
 from briarpatch.collections.outputs.claiming import REPLACED
 from briarpatch.collections.protect.task import ProtectTask
-from briarpatch.collections.results import BatchReport, FileKind, FileResult, Status
+from briarpatch.collections.results import BatchReport, FileKind, FileResult, Status, one_line
 from briarpatch.progress import Progress
 from briarpatch.protecting.faces import COVERS_A_BOX
 
@@ -47,16 +47,16 @@ class BatchTally:
         if result.status is Status.WRITTEN:
             self._last_written = result
         if result.status in LEFT_OUT:
-            warn(f"{LEFT_OUT[result.status]}: {result.input}")
+            _tell(f"{'Not copied' if result.notes else LEFT_OUT[result.status]}: {result.input}")
             return
         for each in (*result.left_out, result):
             if each.error:
-                warn(f"Failed: {with_flags(each.error)}")
+                _tell(f"Failed: {with_flags(each.error)}")
             if self._as_json:
                 print_line(_as_json(each))
         for note in (*result.notes, *result.photo_notes):
             if note in NOTES_THAT_NAME_THE_FILE:
-                warn(f"Note: {result.input}: {with_flags(note)}")
+                _tell(f"Note: {result.input}: {with_flags(note)}")
 
     def _summary(self, seconds: float) -> str:
         report, last = self._report, self._last_written
@@ -69,7 +69,11 @@ class BatchTally:
         remarks = [with_flags(remark) for remark in report.remarks()]
         if self._to_do:
             remarks.append(f"{self._to_do:,} still to do: the same command continues")
-        return "\n  ".join([headline, *remarks])
+        return "\n  ".join(map(one_line, [headline, *remarks]))
+
+
+def _tell(line: str) -> None:
+    print_error(one_line(line))
 
 
 def _as_json(result: FileResult) -> str:

@@ -1,7 +1,7 @@
 """The audits of the shipped patches, which scripts/audit-shipped-patch writes into evidence/."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -24,20 +24,26 @@ AVERAGING = {"copies", "person"}
 
 
 @dataclass(frozen=True)
+class Best:
+    without_disc: Attack
+    with_disc: Attack
+
+
+@dataclass(frozen=True)
 class Evidence:
-    """The parts of an audit's findings that the demo shows. Older reports lack the last two."""
+    """The parts of an audit's findings that the demo shows."""
 
     summary: Summary
     setup: AuditSetup
     attackers: dict[str, Attack]
     noise: dict[str, Attack]
     tasks: dict[str, TaskFigures]
-    also: dict[str, OtherAttribute] = field(default_factory=dict)
-    reidentification: Reidentification | None = None
+    also: dict[str, OtherAttribute]
+    reidentification: Reidentification
 
     @property
-    def best_vendors(self) -> dict[str, Attack]:
-        """For each attribute, the vendor who told it best from one protected copy of a photo."""
+    def best_vendors(self) -> dict[str, Best]:
+        """For each attribute, among the vendors who get one copy of each photo."""
         family = self.attackers["linear"].family
         vendors = [
             attack
@@ -65,10 +71,13 @@ def draw_evidence(evidence: Evidence, title: str) -> dict[str, str]:
 
 
 @cache
-def _reports() -> dict[str, population.Audit]:
+def _reports() -> dict[str | None, population.Audit]:
     reports = (msgspec.json.decode(path.read_bytes()) for path in FOLDER.glob("*.json"))
     return {report["setup"]["patch_sha256"]: report for report in reports}
 
 
-def _best(attacks: Iterable[Attack]) -> Attack:
-    return max(attacks, key=lambda attack: attack.patched.value)
+def _best(attacks: Collection[Attack]) -> Best:
+    return Best(
+        max(attacks, key=lambda attack: attack.clean.value),
+        max(attacks, key=lambda attack: attack.patched.value),
+    )

@@ -16,7 +16,7 @@ from briarpatch.collections.protect.api import protect_files
 from briarpatch.collections.results import FileKind, FileResult, counted
 from briarpatch.demo import limits
 from briarpatch.demo.rendering import sentence
-from briarpatch.demo.visits import Visit
+from briarpatch.demo.visits import CONNECTION_LOST, Visit
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch
 from briarpatch.photos import formats
@@ -29,10 +29,10 @@ ARCHIVE = "briarpatch.zip"
 class Errand:
     """What a visitor asked for."""
 
-    patch: Patch
+    patches: Sequence[Patch]
     progress: Listener
     seed: int | None = None
-    avoid_faces: bool = False
+    avoid_faces: bool = True
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _protected(visit: Visit, uploads: Sequence[str], errand: Errand) -> Iterator
 
     def report(progress: Progress) -> None:
         if visit.ended:
-            raise BriarPatchError("The connection was lost, so your files were deleted.")
+            raise BriarPatchError(CONNECTION_LOST)
         errand.progress(progress)
 
     refusals = {path: _why_not_taken(path) for path in map(visit.hold, uploads)}
@@ -97,7 +97,7 @@ def _protected(visit: Visit, uploads: Sequence[str], errand: Errand) -> Iterator
             results += protect_files(
                 taken,
                 out,
-                patch=errand.patch,
+                patch=errand.patches,
                 seed=errand.seed,
                 avoid_faces=errand.avoid_faces,
                 progress=report,

@@ -1,64 +1,62 @@
 """The patches that a visitor can choose between."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Self
 
 from briarpatch.errors import BriarPatchError
-from briarpatch.patch import SHIPPED, Patch
+from briarpatch.patch import SHIPPED, Patch, load_patches
+from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.protector import Protector
 
-NOISE, OWN = "noise", "own"
-TITLES = {
-    "adaptive": "Adaptive patch",
-    "carrier": "Carrier patch",
-    "universal": "The paper's patch",
-    NOISE: "Noise disc",
-    OWN: "Your patch",
-}
+OWN = "own"
 
 
-@dataclass(frozen=True)
-class Choice:
-    protector: Protector
-    source: str
-    """What `--patch` takes for it."""
-    is_noise: bool = False
-    """Noise is painted in place of the patch's own disc."""
-
-    @classmethod
-    def of(cls, patch: Patch, source: str) -> Self:
-        return cls(Protector(patch, threads=1), source)  # as `protect` runs it, for the same bits
-
-    @classmethod
-    def from_upload(cls, path: Path) -> Self:
-        return cls.of(Patch.from_bytes(path.read_bytes(), path.name), path.name)
+def own_patch(path: Path) -> Protector:
+    return _protector(Patch.from_bytes(path.read_bytes(), path.name))
 
 
 class Choices:
-    """The shipped patches and the one from `--patch`, which a visitor's own replaces for them."""
+    """The shipped patches and one from `--patch`, which a visitor's own replaces for them."""
 
-    def __init__(self, source: str | None) -> None:
-        patch = Patch.load(source)
-        self._given = None if patch.is_shipped else Choice.of(patch, str(source))
-        self.default = OWN if self._given else patch.card.method
-        self.get(self.default, None)  # any download, and any failure, comes before the page
+    def __init__(self, sources: Sequence[str]) -> None:
+        patches = load_patches(sources, weak_patch=True)
+        own = [patch for patch in patches if patch.name not in SHIPPED]
+        if len(own) > 1:
+            raise BriarPatchError("The demo takes one patch of your own, beside the shipped ones")
+        self._given = _protector(own[0]) if own else None
+        self.default = [patch.name if patch.name in SHIPPED else OWN for patch in patches]
+        _ = self.kit(self.default, None).provider  # any download or failure comes before the page
 
-    def names(self, own: Choice | None, *, noise: bool = False) -> list[str]:
-        return [*SHIPPED, *([NOISE] if noise else []), *([OWN] if own or self._given else [])]
+    def titles(self, own: Protector | None) -> dict[str, str]:
+        """A patch goes by the model that it is for."""
+        titles = {name: _title(_shipped(name).patch) for name in SHIPPED}
+        return titles | ({OWN: "Your patch"} if own or self._given else {})
 
-    def get(self, name: str, own: Choice | None) -> Choice:
-        own = own or self._given
+    def kit(self, names: Sequence[str], own: Protector | None) -> Kit:
+        if not names:
+            raise BriarPatchError("Choose at least one model.")
+        return Kit.of(self._get(name, own or self._given) for name in names)
+
+    def _get(self, name: str, own: Protector | None) -> Protector:
         if name in SHIPPED:
             return _shipped(name)
-        if name == NOISE:
-            return replace(own or _shipped("adaptive"), is_noise=True)
         if own is None:
             raise BriarPatchError("Your patch is not loaded. Load it on the Evidence tab.")
         return own
 
 
+def _title(patch: Patch) -> str:
+    card = patch.card
+    if card.needs_the_grid:
+        return card.model_name
+    return f"{len(card.score_names)} scores of {card.model_name} ({patch.name})"
+
+
+def _protector(patch: Patch) -> Protector:
+    return Protector(patch, threads=1)  # as `protect` runs it, for the same bits
+
+
 @cache
-def _shipped(name: str) -> Choice:
-    return Choice.of(Patch.load(SHIPPED[name]), name)
+def _shipped(name: str) -> Protector:
+    return _protector(Patch.load(name))

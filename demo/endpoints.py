@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 import gradio as gr
@@ -26,7 +25,7 @@ class Endpoints:
         with gr.Column(visible=False):
             photo, photos = gr.File(label="photo"), gr.File(label="photos", file_count="multiple")
             options = [
-                gr.Radio(choices.names(None), value=choices.default, label="patch"),
+                gr.Radio([*choices.titles(None)], value=choices.default[0], label="patch"),
                 gr.Number(None, precision=0, minimum=0, label="seed"),
             ]
             file, data, call = gr.File(label="file"), gr.JSON(label="data"), gr.Button()
@@ -43,7 +42,7 @@ class Endpoints:
     ) -> str:
         """The file that `briarpatch protect` would write."""
         with self._attend(request) as visit:
-            output = paint(_open(visit, photo), self._choices.get(patch, None), seed)
+            output = paint(_open(visit, photo), self._choices.kit([patch], None), seed)
             return visit.store(output.name, output.content)
 
     def check(
@@ -51,10 +50,8 @@ class Endpoints:
     ) -> dict[str, Any]:
         """Where the photo has a disc, if it has, and the vendor's readings without and with one."""
         with self._attend(request) as visit:
-            finding, _ = inspect(
-                self._choices.get(patch, None).protector, _open(visit, photo), seed
-            )
-        return asdict(finding) | {"disc": finding.disc and finding.disc._asdict()}
+            finding, _ = inspect(self._choices.kit([patch], None), _open(visit, photo), seed)
+        return finding.to_dict()
 
     def batch(
         self,
@@ -66,7 +63,7 @@ class Endpoints:
     ) -> tuple[str | None, list[str]]:
         """A zip of the photos and clips with their discs, and a sentence for each that failed."""
         with self._attend(request) as visit:
-            chosen = self._choices.get(patch, None).protector.patch
+            chosen = self._choices.kit([patch], None).patches
             archive = make_archive(visit, photos, Errand(chosen, listener(progress), seed))
         return archive.path, archive.failures
 

@@ -1,19 +1,25 @@
-"""The first screen: what each shipped patch does to a population, which one photo cannot show."""
+"""The first screen: what a disc is and is not. Then what it does to many photos."""
 
 import gradio as gr
 
 from briarpatch.demo.audits import draw_evidence, evidence_for
-from briarpatch.demo.choices import TITLES
+from briarpatch.demo.choices import Choices
 from briarpatch.demo.rendering import render
-from briarpatch.patch import SHIPPED, Patch
+from briarpatch.photos import Photo, example_path
+from briarpatch.protecting.faces import find_faces
+from briarpatch.report import embed_picture
 
 
-def overview() -> gr.Button:
+def overview(choices: Choices) -> gr.Button:
     """Returns the button that leads on."""
-    audited = [
-        (patch, evidence, draw_evidence(evidence, TITLES[name]))
-        for name, path in SHIPPED.items()
-        if (evidence := evidence_for(patch := Patch.load(path)))
-    ]
-    gr.HTML(render("overview", audited=audited), elem_id="overview")
-    return gr.Button("Try it on a photo", variant="primary")
+    kit, photo = choices.kit(choices.default[:1], None), Photo.open(example_path())
+    (patch,), before = kit.patches, embed_picture(photo.to_image())
+    kit.protect(photo, seed=0, avoid=find_faces(photo))
+    after = embed_picture(photo.to_image())
+    gr.HTML(render("overview", card=patch.card, before=before, after=after), elem_id="overview")
+    onward = gr.Button("Try it on a photo", variant="primary", elem_id="onward")
+    if audit := evidence_for(patch):
+        pictures = draw_evidence(audit, patch.card.model_name)
+        text = render("population", patch=patch, audit=audit, pictures=pictures)
+        gr.HTML(text, elem_id="population")
+    return onward

@@ -29,27 +29,31 @@ def encode(picture: Image.Image) -> bytes:
 
 
 def with_positions(
-    picture: Image.Image, size: tuple[int, int], card: Card, disc: Placement, faces: Sequence[Box]
+    picture: Image.Image,
+    size: tuple[int, int],
+    card: Card,
+    discs: Sequence[Placement],
+    faces: Sequence[Box],
 ) -> Image.Image:
-    """The preview of a photo of `size`, marked with the region, positions, faces and disc."""
-    scale = max(picture.size) / max(size)
-    region, radius = card.preprocessing.region(*size), disc.radius * scale
+    """The preview of a photo of `size`, with faces, discs, and where the first may lie."""
+    scale, region = max(picture.size) / max(size), card.region(*size)
+    across, down = discs[0].bounds[2:]
 
-    def edges(box: Box, margin: float) -> list[float]:
-        left, top, right, bottom = (edge * scale for edge in box.edges)
-        return [left - margin, top - margin, right + margin, bottom + margin]
+    def edges(box: Box) -> list[float]:
+        return [edge * scale for edge in box.edges]
 
     unseen, zones = Image.new("L", picture.size, UNSEEN_SHADE), Image.new("L", picture.size)
-    ImageDraw.Draw(unseen).rectangle(edges(region, 0), fill=0)
-    for zone in centre_zones(card.positions, region):
-        ImageDraw.Draw(zones).rounded_rectangle(edges(zone, radius), radius, fill=ZONE_TINT)
+    ImageDraw.Draw(unseen).rectangle(edges(region), fill=0)
+    for x, y, width, height in centre_zones(card.positions, region):
+        zone = edges(Box(x - across / 2, y - down / 2, width + across, height + down))
+        ImageDraw.Draw(zones).rounded_rectangle(zone, scale * min(across, down) / 2, ZONE_TINT)
     outline = zones.filter(ImageFilter.FIND_EDGES).point(lambda edge: 255 * (edge > 0))
 
     marked = picture.copy()
     for colour, mask in ("black", unseen), ("white", zones), ("white", outline):
         marked.paste(colour, mask=mask)
     for face in faces:
-        ImageDraw.Draw(marked).rectangle(edges(face, 0), outline=FACE_COLOUR, width=LINE_WIDTH)
-    ring = edges(Box(disc.x, disc.y, 0, 0), radius)
-    ImageDraw.Draw(marked).ellipse(ring, outline=DISC_COLOUR, width=LINE_WIDTH)
+        ImageDraw.Draw(marked).rectangle(edges(face), outline=FACE_COLOUR, width=LINE_WIDTH)
+    for disc in discs:
+        ImageDraw.Draw(marked).ellipse(edges(disc.bounds), outline=DISC_COLOUR, width=LINE_WIDTH)
     return marked

@@ -1,11 +1,13 @@
 """The page's HTML and its sentences. Jinja keeps names from files and patches as text."""
 
+import re
 from pathlib import Path
 
 import jinja2
 
 from briarpatch.demo import limits
-from briarpatch.protecting.evidence import what_was_measured
+from briarpatch.demo.visits import CONNECTION_LOST
+from briarpatch.protecting.evidence import plain_words, what_was_measured
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -16,7 +18,12 @@ _pages = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_pages.globals |= {"limits": limits, "what_was_measured": what_was_measured}
+_pages.globals |= {
+    "limits": limits,
+    "what_was_measured": what_was_measured,
+    "plain_words": plain_words,
+    "connection_lost": CONNECTION_LOST,
+}
 
 
 def render(name: str, **values: object) -> str:
@@ -25,8 +32,12 @@ def render(name: str, **values: object) -> str:
 
 def sentence(error: Exception | str) -> str:
     """The library's message, without the names of arguments, which the demo does not have."""
-    message = str(error).replace(", or pass `second_disc=True` to add another", "")
-    return message.replace("`avoid_faces=True`", "Avoiding faces").rstrip(".") + "."
+    return re.sub(r", or pass `[^`]*`[^.]*", "", str(error)).rstrip(".") + "."
+
+
+def download_button(label: str, path: str | None = None, ticket: int = 0) -> str:
+    name = path and Path(path).name
+    return render("download", label=label, path=path, file_name=name, ticket=ticket)
 
 
 def alert(error: Exception) -> str:

@@ -3,8 +3,8 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import gradio as gr
@@ -20,9 +20,9 @@ from briarpatch.errors import BriarPatchError
 
 
 @contextmanager
-def serving(patch: str | None, port: int | None) -> Iterator[str]:
+def serving(patches: Sequence[str], port: int | None) -> Iterator[str]:
     """Yields the address. Every file lies in one folder, which is deleted afterwards."""
-    choices = Choices(patch)
+    choices = Choices(patches)
     with tempfile.TemporaryDirectory(prefix="briarpatch-demo-") as folder:
         root = Path(folder).resolve()
         os.environ["GRADIO_TEMP_DIR"] = str(root)
@@ -30,11 +30,14 @@ def serving(patch: str | None, port: int | None) -> Iterator[str]:
         # Gradio calls itself as it starts, and would do so through a proxy.
         exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = f"{LOOPBACK},{exempt or ''}"
-        page = build_page(choices, Visits(root))
-        try:
-            yield _launch(page, port)
-        finally:
-            page.close(verbose=False)
+        # Gradio has rules of its own for files under the working folder, so that gets none.
+        (root / "nothing").mkdir()
+        with chdir(root / "nothing"):
+            page = build_page(choices, Visits(root))
+            try:
+                yield _launch(page, port)
+            finally:
+                page.close(verbose=False)
 
 
 def _launch(page: gr.Blocks, port: int | None) -> str:
@@ -56,9 +59,15 @@ def _launch(page: gr.Blocks, port: int | None) -> str:
                 neutral_hue="slate",
                 font=["system-ui", "sans-serif"],
                 font_mono=["ui-monospace", "monospace"],
-            ).set(button_primary_background_fill="*primary_700"),
+            ).set(
+                button_primary_background_fill="*primary_700",
+                button_primary_background_fill_dark="*primary_700",
+                checkbox_border_color="*neutral_500",
+                checkbox_border_color_dark="*neutral_400",
+            ),
+            i18n=gr.I18n(en={"common.upload": "Upload a photo"}),  # a key that Gradio lacks
             css_paths=TEMPLATES / "page.css",
-            js=(TEMPLATES / "paste.js").read_text(),
+            js=(TEMPLATES / "page.js").read_text(),
             footer_links=["api"],
             quiet=True,
             prevent_thread_lock=True,

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from briarpatch.audit.baselines import noise_disc
 from briarpatch.audit.edits import EDITS, Edit
-from briarpatch.demo.choices import Choice
 from briarpatch.disc.geometry import Box, Placement
 from briarpatch.photos import Photo, formats
 from briarpatch.protecting.faces import find_faces
 from briarpatch.protecting.inspection import Reading, read
+from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.placing import Point
 from briarpatch.protecting.protector import Protector, Settled
 
@@ -18,7 +18,7 @@ from briarpatch.protecting.protector import Protector, Settled
 class Output:
     name: str
     content: bytes
-    placement: Placement
+    placements: list[Placement]
     changes: tuple[str, ...]
     faces: list[Box]
     """Those that the disc was to stay off."""
@@ -30,26 +30,29 @@ class Output:
 
 def paint(
     photo: Photo,
-    choice: Choice,
+    kit: Kit,
     seed: int | None,
     aim: Point | None = None,
     *,
-    avoid_faces: bool = False,
+    avoid_faces: bool = True,
+    is_noise: bool = False,
 ) -> Output:
     """Paints on `photo`. `aim` is in fractions of its sides, and overrules the seed's position."""
-    protector, (width, height) = choice.protector, photo.size
-    faces = find_faces(photo) if avoid_faces else []
-    disc = protector.protect(
+    (width, height), faces = photo.size, find_faces(photo) if avoid_faces else []
+    discs = kit.protect(
         photo,
         seed=seed,
         avoid=faces,
         aim=aim and (aim[0] * width, aim[1] * height),
-        settled=Settled(picture=noise_disc(protector.patch) if choice.is_noise else None),
+        settled=[Settled(picture=noise_disc(patch)) for patch in kit.patches if is_noise],
     )
     name = Path(photo.name)
     if photo.format in formats.STAND_INS:
         name = name.with_suffix(photo.suffix())
-    return Output(name.name, photo.encode(), disc.placement, photo.changes(), faces, disc.covered)
+    if is_noise:
+        name = name.with_stem(f"{name.stem}-noise-only")
+    placements, covered = [disc.placement for disc in discs], max(disc.covered for disc in discs)
+    return Output(name.name, photo.encode(), placements, photo.changes(), faces, covered)
 
 
 def read_with_disc(protector: Protector, photo: Photo) -> tuple[Reading, dict[Edit, Reading]]:

@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from briarpatch.demo.choices import Choice
 from briarpatch.errors import BriarPatchError
 from briarpatch.files import write_atomically
+from briarpatch.protecting.protector import Protector
+
+CONNECTION_LOST = "The connection was lost, so your files were deleted. Reload the page to go on."
 
 
 class Visit:
     """One open page, or one API client."""
 
     def __init__(self, root: Path) -> None:
-        self.own: Choice | None = None
+        self.own: Protector | None = None
         """The patch that the visitor has loaded."""
         self.uploads: set[Path] = set()
         self.ended = False
@@ -43,20 +45,27 @@ class Visits:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._open: dict[str | None, Visit] = {}
+        self._left: set[str | None] = set()
         self._lock = threading.Lock()
 
     @contextmanager
     def attend(self, session: str | None) -> Iterator[Visit]:
-        """If the visitor leaves meanwhile, what was made for them is deleted on the way out."""
+        """If the visitor has left, what was made for them is deleted on the way out.
+
+        A page whose connection dropped has left for good, since its closing would go unnoticed.
+        """
         with self._lock:
-            visit = self._open.setdefault(session, Visit(self._root))
+            visit = Visit(self._root)
+            visit.ended = session in self._left
+            if not visit.ended:
+                visit = self._open.setdefault(session, visit)
         try:
             yield visit
         finally:
             if visit.ended:
                 self._delete_files(visit)
         if visit.ended:
-            raise BriarPatchError("The connection was lost, so your files were deleted.")
+            raise BriarPatchError(CONNECTION_LOST)
 
     def is_upload(self, path: str) -> bool:
         return _is_upload(Path(path).resolve(), self._root)
@@ -64,6 +73,7 @@ class Visits:
     def end(self, session: str | None) -> None:
         with self._lock:
             visit = self._open.pop(session, None)
+            self._left.add(session)
         if visit:
             visit.ended = True
             self._delete_files(visit)

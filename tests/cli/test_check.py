@@ -25,10 +25,10 @@ def painted(tmp_path):
 def test_the_text_explains_chance_and_promises_nothing(painted, capsys):
     assert main(["check", painted, "--example"]) == 0
     out, err = capsys.readouterr()
-    assert "painted.jpg: has the disc" in out
+    assert "painted.jpg: the carrier disc holds" in out
     assert out.count("  with a disc") == 1
     assert "half of all guesses stay right" in err
-    assert "no proven effect on any real service" in err
+    assert "grace_hopper.jpg: no disc of any shipped patch" in out
     assert not re.search(r"\b(protected|safe|private)\b", out + err, re.IGNORECASE)
 
 
@@ -38,8 +38,26 @@ def test_json_has_a_line_for_each_photo_even_a_bad_one(painted, capsys):
     assert "not in a format" in bad["error"]
     assert (with_disc["disc_found"], with_disc["with_disc"]) == (True, None)
     assert not original["disc_found"]
-    assert list(original["with_disc"]["scores"]) == ["man", "woman", "age_40_plus"]
+    assert len(original["with_disc"]["scores"]) == 384
     assert sum(original["now"]["groups"].values()) == pytest.approx(1, abs=1e-5)
+
+
+def test_the_gate_stops_a_disc_that_does_nothing_and_says_why(painted, capsys):
+    with Image.open(painted) as photo:
+        photo.crop((10, 0, *photo.size)).save(painted)
+    assert main(["check", painted, "--require-disc"]) == 3
+    assert (
+        "carrier disc is there and does nothing: the photo was cropped" in capsys.readouterr().out
+    )
+
+
+def test_every_named_patch_must_hold(painted, tmp_path, capsys):
+    both = ["--patch", "carrier", "--patch", "adaptive"]
+    assert main(["check", painted, *both, "--require-disc"]) == 3
+    assert "the carrier disc holds; no adaptive disc" in capsys.readouterr().out
+    assert main(["protect", "--example", *both, "-o", str(tmp_path / "out"), "--json"]) == 0
+    assert list(json.loads(capsys.readouterr().out)["placements"]) == ["carrier", "adaptive"]
+    assert main(["check", str(tmp_path / "out"), *both, "--require-disc"]) == 0
 
 
 def test_an_original_is_drawn_beside_its_painted_copy(painted, tmp_path):
@@ -79,8 +97,8 @@ def check(tiny_patch, tmp_path, monkeypatch, capsys):
 def test_folders_clips_and_shards_end_with_a_count(check):
     status, out, _ = check("in out")
     assert status == 0
-    assert "in/c.tar: has the disc on 0 of 2 photos, but not on 0.png, 1.png\n" in out
-    assert "out/b.mp4: has the disc on 3 of 3 frames\n" in out
+    assert "holds on 0 of 2 photos, but not on 0.png, 1.png\n" in out
+    assert re.search(r"out/b.mp4: the disc .* holds on 3 of 3 frames\n", out)
     assert out.endswith(
         "3 photos with the disc, 3 without; 1 clip with the disc, 1 without\n"
         "  1 left out as not a photo\n"
@@ -112,12 +130,14 @@ def test_a_photo_may_come_through_a_pipe(tiny_patch, capsys):
         with os.fdopen(writer, "wb") as pipe:
             tiny.photo(np.random.default_rng(0)).save(pipe, "JPEG")
         assert main(["check", f"/dev/fd/{reader}", "--patch", str(tiny_patch)]) == 0
-    assert "What this encoder guesses" in capsys.readouterr().out
+    assert "What tiny:encoder guesses" in capsys.readouterr().out
 
 
 def test_no_gender_is_guessed_for_the_example(tmp_path, capsys):
     assert main(["protect", "--example", "-o", str(tmp_path)]) == 0
-    assert capsys.readouterr().err.splitlines()[-1].startswith("Measured on 659 held-out photos")
+    ending = capsys.readouterr().err
+    assert all(words in ending for words in ("DINOv2-small", "other models", "crop", "location"))
+    assert not re.search("AUC|hf:|Provider", ending)
     assert main(["check", "--example", str(tmp_path / example_path().name)]) == 0
     out = capsys.readouterr().out
     assert out.count("The example is a real person") == 2
@@ -128,7 +148,7 @@ def test_a_photo_unlike_the_training_photos_says_so(shared, capsys):
     portraits = sorted((shared / "data/fairface/images").rglob("*.jpg"))[:2]
     scene = shared / "data/formats/orientation/Landscape_1.jpg"
     assert main(["check", *map(str, [*portraits, scene])]) == 0
-    reports = capsys.readouterr().out.split("What this encoder guesses")[1:]
+    reports = capsys.readouterr().out.split("What DINOv2-small guesses")[1:]
     assert ["its guess means little" in report for report in reports] == [False, False, True]
 
 
@@ -137,13 +157,12 @@ def test_a_carrier_shows_guesses_and_keeps_its_embedding_for_json(tiny_carrier, 
     tiny.photo(np.random.default_rng(0)).save(photos[0])
     Image.new("RGB", (112, 112), "lime").save(photos[1])
     assert main(["check", *photos, "--patch", str(tiny_carrier)]) == 0
-    out, err = capsys.readouterr()
+    out = capsys.readouterr().out
     assert (out.count("chance of blue"), out.count("score "), out.count("means little")) == (
         2,
         0,
         1,
     )
-    assert "fits a linear model to the embedding" in err
     assert main(["check", photos[0], "--patch", str(tiny_carrier), "--json"]) == 0
     width = len(json.loads(capsys.readouterr().out)["now"]["scores"])
     assert f"its embedding ({width} numbers)" in out

@@ -3,21 +3,23 @@ from dataclasses import replace
 
 from briarpatch.cli.main import main
 from briarpatch.patch import SHIPPED, Patch
+from briarpatch.patch.published import measured
 
 
 def test_every_shipped_patch_is_listed_with_its_figures(capsys):
     assert main(["patches"]) == 0
     listed = capsys.readouterr().out.split("\n\n")
     for name, text in zip(SHIPPED, listed, strict=False):
-        card = Patch.load(name).card
+        patch = Patch.load(name)
         assert text.startswith(name)
-        assert card.encoder in text
-        assert f"{card.validation['patched_auc']:.2f} with it" in text
-        assert "MB), once" in text
+        assert patch.card.encoder in text
+        assert patch.digest in text
+        assert f"{measured(patch).figures['patched_auc']:.2f} with it" in text
+        assert ", once" in text
 
 
 def test_the_download_size_is_that_of_the_file(capsys):
-    assert main(["patches", "adaptive", "--json"]) == 0
+    assert main(["patches", "carrier", "--json"]) == 0
     hub = Patch.load().card.hub_weights
     hub.load()
     assert json.loads(capsys.readouterr().out)["download_bytes"] == hub.cached().stat().st_size

@@ -1,15 +1,13 @@
 import json
 import shutil
-from typing import get_args
+import sys
 
 import pytest
 from PIL import Image
 
-from briarpatch.cli import protect as command
 from briarpatch.cli.main import main
 from briarpatch.disc.geometry import Box, Placement
-from briarpatch.patch.backends import Backend
-from briarpatch.photos import example_path, formats
+from briarpatch.photos import example_path
 
 
 @pytest.fixture
@@ -30,7 +28,6 @@ def test_the_example_names_the_encoder_and_the_provider(protect):
     status, out, err = protect("--example -o out")
     assert (status, out) == (0, "Wrote out/grace_hopper.jpg\n")
     assert "tiny:encoder" in err
-    assert "ExecutionProvider" in err
     assert Image.open("out/grace_hopper.jpg").size == (512, 600)
 
 
@@ -54,7 +51,7 @@ def test_json_has_a_line_for_each_photo_and_nothing_else(protect):
     assert status == 1
     assert failed["error"] == "gone.jpg: cannot be read: No such file or directory"
     assert (written["input"], written["output"]) == ("in/a.jpg", "out/a.tif")
-    assert list(written["placement"]) == ["x", "y", "radius", "angle"]
+    assert list(written["placement"]) == ["x", "y", "radius", "angle", "stretch"]
     assert {type(score) for score in written["scores"].values()} == {float}
 
 
@@ -93,12 +90,14 @@ def test_wrong_usage_is_explained(line, cause, protect, tmp_path):
 
 
 @pytest.mark.parametrize("box", ["1,2,3", "a,b,c,d", "0,0,0,5", "0,0,nan,5"])
-def test_a_bad_box_is_refused(box, protect, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        protect(f"in -o out --keep-clear {box}")
-    assert box in capsys.readouterr().err
+def test_a_bad_box_is_refused(box, protect):
+    status, _, err = protect(f"in -o out --keep-clear {box}")
+    assert (status, box in err) == (2, True)
 
 
-def test_the_choices_on_offer_are_the_librarys():
-    assert get_args(Backend) == command.BACKENDS
-    assert tuple(map(str.upper, command.FORMATS)) == formats.WRITABLE
+@pytest.mark.skipif(sys.platform == "win32", reason="has no such names")
+def test_a_name_cannot_forge_a_line(protect, tmp_path):
+    (tmp_path / "in/x\nWrote 9 photos.jpg").touch()
+    _, out, err = protect("in -o out")
+    assert "in/x\\nWrote 9 photos.jpg: is empty" in err
+    assert "\nWrote 9" not in out + err

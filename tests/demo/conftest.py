@@ -39,7 +39,12 @@ class Server:
         command = [sys.executable, "-c", WITHOUT_THE_TRAIN_EXTRA, "demo", "--port", str(self.port)]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, *options], env=environment, stdout=subprocess.PIPE, stderr=log, text=True
+                [*command, *options],
+                cwd=folder,
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
             )
 
     def files(self):
@@ -72,7 +77,8 @@ class Server:
 @pytest.fixture(scope="session")
 def start_server(tmp_path_factory):
     pytest.importorskip("gradio", reason="needs the demo extra")
-    Patch.load().card.hub_weights.load()  # the server itself may not download them
+    for name in "carrier", "adaptive":
+        Patch.load(name).card.hub_weights.load()  # the server itself may not download them
     return lambda *options: Server(tmp_path_factory.mktemp("demo"), *options).running()
 
 
@@ -84,8 +90,8 @@ def server(start_server):
 
 @pytest.fixture(scope="session")
 def own_patch(tmp_path_factory):
-    """The shipped patch under another card, whose names look like markup."""
-    patch = Patch.load()
+    """A shipped patch under another card, whose names look like markup."""
+    patch = Patch.load("adaptive")
     card = replace(
         patch.card,
         sensitive="<b>hat</b> ${6*7} {{x}}",

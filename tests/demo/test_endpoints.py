@@ -76,7 +76,7 @@ def test_batch_zips_what_it_can_and_names_the_rest(client, protected, tmp_path):
         assert {name: files.read(name) for name in files.namelist()} == {
             wanted.name: wanted.read_bytes()
         }
-    assert failures[0] == "done.jpg: already has a disc. Protect the original."
+    assert failures[0] == "done.jpg: already has a disc of carrier. Protect the original."
     assert failures[1].startswith("notes.txt: is not in a format that can be read")
 
 
@@ -138,3 +138,13 @@ def test_a_given_patch_is_the_default_and_stopping_deletes_everything(
     assert server.process.returncode == 0
     left = {path.relative_to(server.temp).as_posix() for path in server.temp.rglob("*")}
     assert left <= {"gradio", "gradio/vibe_edit_history"}  # two empty folders that Gradio makes
+
+
+def test_the_manuals_snippet_protects_a_photo(server, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/demo.md").read_text("utf-8")
+    snippet = page.partition("```python")[2].partition("```")[0]
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(example_path(), "photo.jpg")
+    exec(snippet.replace("http://127.0.0.1:7860", server.url), names := {})
+    names["client"].close()
+    assert main(["check", names["path"], "--require-disc"]) == 0

@@ -26,6 +26,13 @@ PASTE = """content => {
   clipboardData.items.add(new File([bytes], "pasted.png", {type: "image/png"}));
   document.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
 }"""
+DROP_WITHOUT_A_TYPE = """content => {
+  const dataTransfer = new DataTransfer();
+  const bytes = Uint8Array.from(atob(content), letter => letter.charCodeAt(0));
+  dataTransfer.items.add(new File([bytes], "IMG.HEIC"));
+  const target = document.querySelector("#photo input[type=file]").parentElement;
+  target.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+}"""
 
 
 @pytest.fixture
@@ -80,24 +87,34 @@ def busy_server(page):
     page.unroute("**/queue/join*")
 
 
-def test_a_population_comes_first_and_a_keyboard_leads_to_a_download(visit, tmp_path):
+def choose(page, *titles):
+    """Tick these models and no others, on the tab that shows."""
+    for box in page.locator(".picker:visible label").all():
+        box.locator("input").set_checked(any(title in box.inner_text() for title in titles))
+
+
+def test_the_first_screen_is_plain_and_a_keyboard_leads_to_a_download(visit, tmp_path):
     page = visit("Overview", viewport={"width": 360, "height": 700}, color_scheme="dark")
-    picture = page.locator("#overview img").first
-    expect(picture).to_be_in_viewport(ratio=0.9)
+    for part in "#overview", "#onward":
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    assert not re.search("encoder|embedding|AUC", page.inner_text("#overview"))
     linear = evidence_for(Patch.load()).attackers["linear"]
+    picture = page.locator("#population img").first
     assert f"{linear.patched.value:.2f} with it" in picture.get_attribute("alt")
-    assert picture.evaluate("picture => picture.naturalWidth") > 360
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    colour = page.evaluate("getComputedStyle(document.querySelector('#overview h2')).color")
+    colour = page.evaluate("getComputedStyle(document.querySelector('#population h2')).color")
     assert min(map(int, re.findall(r"\d+", colour))) > 200
 
+    page.evaluate("scrollTo(0, 300)")
     press(page, "Try it on a photo")
+    expect(page.locator("#protect .picker")).to_be_in_viewport(ratio=1)
+    assert "common." not in page.locator("#protect").aria_snapshot()
     press(page, "Try the example")
     with page.expect_download() as started:
         press(page, "Download")
     started.value.save_as(tmp_path / "photo.jpg")
     assert main(["check", str(tmp_path / "photo.jpg"), "--require-disc"]) == 0
-    assert page.get_by_role("radio").count() == len(SHIPPED) + 1  # and the noise disc
+    assert page.locator(".picker:visible input").count() == len(SHIPPED)
 
 
 def test_the_protect_tab(visit, protected, tmp_path):
@@ -109,9 +126,7 @@ def test_the_protect_tab(visit, protected, tmp_path):
     assert "male" not in readings.inner_text().lower()
 
     # The download is what the command on the page writes.
-    page.get_by_label("Keep the disc off faces").first.check()
     expect(readings).to_contain_text("blue box around")
-    assert "--avoid-faces" in readings.locator("pre").inner_text()
     wanted = protected(*shlex.split(readings.locator("pre").inner_text())[2:])
     assert download(page) == (wanted.name, wanted.read_bytes())
 
@@ -128,11 +143,13 @@ def test_the_protect_tab(visit, protected, tmp_path):
         assert (disc.x - image.width / 2) * across > 100
         assert (disc.y - image.height / 2) * down > 100
 
-    page.get_by_label("Noise disc").click()
+    page.get_by_label("Paint noise").check()
     expect(readings).to_contain_text("untrained noise")
-    assert briarpatch.check(Image.open(io.BytesIO(download(page)[1]))).disc is None
+    name, content = download(page)
+    assert (name, briarpatch.check(content).disc) == ("grace_hopper-noise-only.jpg", None)
 
-    page.get_by_label("The paper's patch").click()
+    page.get_by_label("Paint noise").uncheck()
+    choose(page, "universal")
     expect(readings).not_to_contain_text("untrained noise")
     page.get_by_role("button", name="Move at random").click()
     expect(readings).to_contain_text("--patch universal")
@@ -142,7 +159,8 @@ def test_the_protect_tab(visit, protected, tmp_path):
     page.get_by_role("button", name="Remove Image").first.click()
     expect(readings).to_contain_text("Add a photo to see")
     upload(page, "#photo", tmp_path / "notes.jpg")
-    expect(readings.get_by_role("alert")).to_contain_text("notes.jpg: is not in a format")
+    expect(page.locator("#problem")).to_contain_text("notes.jpg: is not in a format")
+    expect(page.locator("#problem")).to_be_in_viewport()
     expect(page.get_by_role("button", name="Download", exact=True)).to_be_disabled()
 
     content = io.BytesIO()
@@ -176,10 +194,48 @@ def test_a_late_answer_neither_drops_the_next_photo_nor_brings_back_the_last(vis
     expect(picture).to_have_count(0)
 
 
+def test_no_earlier_result_can_be_downloaded_and_the_choice_carries_across_tabs(visit, tmp_path):
+    page, photo = visit(), tmp_path / ".hidden.jpg"
+    photo.write_bytes(example_path().read_bytes())
+    button = page.get_by_role("button", name="Download", exact=True)
+    page.get_by_role("button", name="Try the example").click()
+    for change in lambda: choose(page, "DINOv2", "adaptive"), lambda: upload(page, "#photo", photo):
+        expect(button).to_be_enabled()
+        with busy_server(page), page.expect_request("**/queue/join*"):
+            change()
+            expect(button).to_be_disabled()
+    name, content = download(page)
+    assert "hidden" in name
+    assert briarpatch.check(content, patch=["carrier", "adaptive"]).holds
+
+    page.get_by_role("tab", name="Batch").click()
+    expect(page.locator("#batch").get_by_label("adaptive")).to_be_checked()
+    upload(page, "#batch-files", photo)
+    expect(page.locator("#batch-files")).to_contain_text("KB")
+    remove = page.locator("#batch-files").get_by_label("Clear")
+    for change in lambda: choose(page, "DINOv2"), remove.click:
+        page.get_by_role("button", name="Paint the discs").click()
+        expect(page.get_by_text("Wrote 1 photo")).to_be_visible()
+        change()
+        expect(page.get_by_text("Wrote 1 photo")).to_be_hidden()
+        expect(page.get_by_role("button", name="Download the zip")).to_be_disabled()
+
+
+def test_a_dropped_file_needs_no_type_and_a_failed_download_says_so(visit):
+    page = visit()
+    expect(page.locator("#photo input[type=file]")).to_be_attached()
+    page.evaluate(DROP_WITHOUT_A_TYPE, base64.b64encode(example_path().read_bytes()).decode())
+    expect(page.locator("#readings")).to_contain_text("The download is IMG")
+    page.route(re.compile("/file="), lambda route: route.fulfill(status=404))
+    page.get_by_role("button", name="Download", exact=True).click()
+    expect(page.locator("#protect").get_by_text("The connection was lost")).to_be_visible()
+
+
 def test_a_clip_comes_back_with_a_disc_on_every_frame(visit, tmp_path):
     page, clip = visit("Video"), tmp_path / "a #1 clip.webm"
     outcome = page.locator("#video-outcome")
     clips.write(clip, clips.panning(6), "libvpx-vp9")
+    choose(page, "adaptive")
     upload(page, "#video-files", clip)
     expect(page.locator("#video-files")).to_contain_text("KB")
     page.get_by_role("button", name="Paint every frame").click()
@@ -217,7 +273,7 @@ def test_a_photo_on_its_way_outlives_a_change_of_patch(visit, tmp_path):
 
     page.route("**/queue/data?*", relay, times=1)
     with page.expect_response("**/queue/data?*"):
-        page.get_by_label("Noise disc").click()
+        page.get_by_label("Paint noise").click()
     assert "process_completed" in answers[0]
     held[0].continue_()
     expect(page.locator("#readings")).to_contain_text("untrained noise")
@@ -275,7 +331,7 @@ def test_two_visitors_share_nothing_and_leave_nothing(visit, server, own_patch, 
     first.close()
     server.wait_until_deleted(first_only)
     expect(second.get_by_label("Your patch")).to_have_count(0)
-    second.get_by_label("Noise disc").click()
+    second.get_by_label("Paint noise").click()
     expect(second.locator("#readings")).to_contain_text("untrained noise")
     assert "guess of gender" in second.inner_text("#readings")
 

@@ -23,7 +23,7 @@ def test_the_evidence_is_an_audit_of_a_shipped_patch_and_holds_no_photo(path):
     assert audit, "audit the shipped patch again"
 
     shown = render("readable", patch=patch, audit=audit)
-    best = audit.best_vendors[patch.card.sensitive].patched.value
+    best = audit.best_vendors[patch.card.sensitive].with_disc.patched.value
     assert best >= max(audit.attackers[key].patched.value for key in ("linear", "nonlinear"))
     assert f"{best:.2f}" in shown
     assert all(f"{name}, which the patch was never told of" in shown for name in audit.also)
@@ -53,6 +53,16 @@ def test_what_is_made_after_the_visitor_has_left_is_deleted(tmp_path):
     with pytest.raises(BriarPatchError, match="files were deleted"):
         finish_too_late()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_page_whose_connection_dropped_leaves_no_later_upload(tmp_path):
+    visits, upload = Visits(tmp_path), tmp_path / "hash" / "photo.jpg"
+    upload.parent.mkdir()
+    upload.write_bytes(b"photo")
+    visits.end("one")
+    with pytest.raises(BriarPatchError, match="Reload the page"), visits.attend("one") as visit:
+        visit.hold(str(upload))
+    assert not upload.exists()
 
 
 def test_a_visit_holds_only_uploads(tmp_path):
