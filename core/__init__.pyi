@@ -34,3 +34,8 @@ from .protecting.one_photo import protect as protect
 from .protecting.sighting import Sighting as Sighting
 from .training.api import TrainedPatch as TrainedPatch
 from .training.api import train_patch as train_patch
+from .training.forecast import Forecast as Forecast
+from .training.forecast import NoGripError as NoGripError
+from .training.methods.method import Method as Method
+from .training.methods.method import Outcome as Outcome
+from .training.problems.problem import Problem as Problem

@@ -8,11 +8,24 @@ _View: TypeAlias = tuple[_Address, Sequence[int], Sequence[int]]  # shape, strid
 _PatchView: TypeAlias = tuple[_Address, int, bool]  # size, shared by the batch
 _Gpu: TypeAlias = tuple[int, _Address] | None  # device, stream
 _Channels: TypeAlias = Sequence[float]
+# format, width, height, each plane's address and stride, rotation, colours
+_Frame: TypeAlias = tuple[int, int, int, Sequence[tuple[_Address, int]], int, int]
 
 HAS_CUDA: bool
 MAX_PHOTO_SIDE: int
 MAX_PATCH_SIDE: int
 
+class Viewer:
+    def look(
+        self, frame: _Frame, region: Sequence[float], filter: str, size: int, out: _Address, /
+    ) -> None: ...
+
+class Painter:
+    def paint(
+        self, frame: _Frame, disc: _Address, size: int, placement: Sequence[float], /
+    ) -> None: ...
+
+def check_frame(frame: _Frame, /) -> None: ...
 def paint_disc(pixels: Pixels, disc: Floats, placement: Sequence[float]) -> None: ...
 def patch_gradient_workspace(count: int, size: int, shared: bool, itemsize: int, /) -> int: ...
 def mmd_workspace(rows: int, itemsize: int, /) -> int: ...

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from PIL import Image
 
+from briarpatch.arguments import as_tuple
 from briarpatch.arrays import Pixels
 from briarpatch.errors import PhotoError
 from briarpatch.patch import PatchSource, find_patch, load_patches
@@ -41,7 +42,7 @@ class Protect:
         seed: int | None = None,
         **options: Any,
     ) -> None:
-        given = PhotoOptions(patch=patch, seed=seed, **options)
+        given = PhotoOptions(patch=None if patch is None else as_tuple(patch), seed=seed, **options)
         paths = tuple(find_patch(source).absolute() for source in given.patch or [None])
         self._options = replace(given, patch=paths)
         # `datasets.map` caches by the pickled transform, so a retrained patch must change that.

@@ -15,7 +15,7 @@ from briarpatch import FrameProtector
 parser = argparse.ArgumentParser(description="Record a video with a disc on every frame.")
 parser.add_argument("source", help="a camera's number, or a video file")
 parser.add_argument("out", type=Path, help="a new .mp4 file")
-parser.add_argument("--patch", help="a patch file (default: the shipped adaptive patch)")
+parser.add_argument("--patch", help="a patch file or name (default: carrier)")
 args = parser.parse_args()
 if args.out.exists():
     parser.error(f"{args.out}: already exists")

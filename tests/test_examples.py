@@ -14,6 +14,7 @@ import tiny
 import torch
 
 from briarpatch.cli.main import main
+from briarpatch.patch import Patch
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,3 +49,19 @@ def test_the_notebook_trains_audits_and_exports(tmp_path):
     ]
     assert any("<iframe" in data.get("text/html", "") for data in shown)
     assert (tmp_path / "mine.onnx").is_file()
+
+
+def test_a_method_of_ones_own_gives_an_ordinary_patch(tiny_labels, tmp_path, monkeypatch):
+    assert len((ROOT / "examples/own_method.py").read_text("utf-8").splitlines()) < 60
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    labels = f"{tiny_labels} --sensitive colour --task blue"
+    for command in [
+        f"train {labels} --encoder {tiny.SPEC} --method own_method:EqualMeans --steps 150 -o mine",
+        f"protect {tiny_labels.parent}/images/0.jpg --patch mine -o out",
+        "check out --patch mine --require-disc",
+        f"audit {labels} --patch mine --max-photos 40 --placements 1 --costly-photos 20 -o audit",
+        "export --format onnx --patch mine -o mine.onnx",
+    ]:
+        assert main(command.split()) == 0, command
+    assert Patch.load("mine").card.training["power"] == 2

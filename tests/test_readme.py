@@ -1,3 +1,4 @@
+import io
 import os
 import re
 import shutil
@@ -5,13 +6,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import briarpatch
 from briarpatch.photos import example_path
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+RUN_ELSEWHERE = ("demo.md", "walk-through.md")  # by demo/test_endpoints.py and test_examples.py
 
 
 def blocks(page, language):
@@ -40,12 +45,37 @@ def test_the_readmes_commands_work(folder):
 
 
 @pytest.mark.usefixtures("folder")
-@pytest.mark.parametrize("name", ["README.md", "docs/python-api.md", "docs/deploy.md"])
-def test_the_python_snippets_run(name):
-    snippets = blocks(ROOT / name, "python")
-    assert snippets
-    for snippet in snippets:
-        exec(snippet, {})
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "python") and page.name not in RUN_ELSEWHERE],
+    ids=lambda page: page.name,
+)
+def test_the_python_snippets_run(page):
+    rng = np.random.default_rng(0)
+    labels = pd.DataFrame({"gender": ["a", "b"] * 30, "age_40_plus": [0, 0, 1] * 20})
+    labels.to_csv("test.csv", index=False)
+    the_readers_own = {
+        "clean": rng.normal(size=(60, 3)),
+        "protected": rng.normal(size=(60, 3)),
+        "customers": labels.assign(account=rng.integers(10**7, 10**8, 60)),
+        "my_synthesizer": lambda table: table,
+    }
+    for snippet in blocks(page, "python"):
+        exec(snippet, dict(the_readers_own))
+
+
+def test_the_upload_handler_protects_a_photo_and_refuses_the_rest():
+    (snippet,) = (each for each in blocks(ROOT / "docs/python-api.md", "python") if "wsgi" in each)
+    exec(snippet, names := {})
+
+    def post(content):
+        heads, request = [], {"wsgi.input": io.BytesIO(content), "CONTENT_LENGTH": len(content)}
+        (body,) = names["application"](request, lambda *head: heads.extend(head))
+        return heads[0][:3], dict(heads[1])["Content-Type"], body
+
+    status, kind, body = post(example_path().read_bytes())
+    assert (status, kind, briarpatch.check(body).holds) == ("200", "image/jpeg", True)
+    assert post(b"no photo")[0] == "422"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

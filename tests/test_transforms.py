@@ -22,7 +22,7 @@ import os, sys, torch, briarpatch
 from briarpatch.protecting.protector import Protector
 
 opened, open_protector = [], Protector.__init__
-Protector.__init__ = lambda *arguments: opened.append(open_protector(*arguments))
+Protector.__init__ = lambda *given, **named: opened.append(open_protector(*given, **named))
 
 class Photos(torch.utils.data.Dataset):
     def __init__(self, transform):
@@ -99,7 +99,7 @@ def test_datasets_maps_it_and_notices_a_retrained_patch(photo, expected, tmp_pat
     datasets.Dataset.from_dict({"image": [photo]}).save_to_disk(tmp_path / "set")
 
     def mapped(patch):
-        transform = Protect(shutil.copy(patch, tmp_path / "patch"), seed=1)
+        transform = Protect(shutil.copy(patch, tmp_path / "patch"), seed=1, weak_patch=True)
         rows = datasets.load_from_disk(tmp_path / "set")
         return rows.map(lambda row: {"image": transform(row["image"])})[0]["image"]
 

@@ -27,6 +27,7 @@ def visiting(browser, folder, script="", handler=StaticFiles):
         page.on("request", lambda request: page.requests.append(request))
         page.on("pageerror", lambda error: page.errors.append(error))
         page.goto(f"{address}{folder.relative_to(root).as_posix()}/")
+        page.locator("#status:not(:empty)").wait_for()
         page.locator("#progress").wait_for(state="hidden")
         yield page
         assert not page.errors
@@ -85,6 +86,7 @@ BAD_FILES = {
     "empty": ("empty.jpg", "image/jpeg", b""),
     "not a photo": ("notes.jpg", "image/jpeg", b"not a photo"),
     "JPEG file is damaged": ("cut.jpg", "image/jpeg", _JPEG[: len(_JPEG) // 2]),
+    "damaged or cut": ("half.jpg", "image/jpeg", _JPEG[: len(_JPEG) // 2] + b"\xff\xd9"),
     "PNG file is damaged": ("cut.png", "image/png", _PNG[: len(_PNG) // 2]),
     "WebP file is damaged": ("cut.webp", "image/webp", saved(_PORTRAIT, "WEBP")[:9000]),
     "GIF file is damaged": ("cut.gif", "image/gif", saved(_PORTRAIT.reduce(4), "GIF")[:5000]),
@@ -92,11 +94,11 @@ BAD_FILES = {
     "a video": ("clip.mp4", "video/mp4", b"\0\0\0\x18ftypisom" + bytes(64)),
     "a PDF": ("scan.pdf", "application/pdf", b"%PDF-1.7"),
     "limit": ("strip.png", "image/png", saved(Image.new("L", (40000, 2)), "PNG")),
-    "1 × 1 pixels,": ("dot.png", "image/png", saved(Image.new("L", (1, 1)), "PNG")),
+    "too small": ("dot.png", "image/png", saved(Image.new("L", (1, 1)), "PNG")),
     "512 × 600": ("good.jpg", "image/jpeg", _JPEG),
     "256 × 300": ("no-end.jpg", "image/jpeg", saved(_PORTRAIT.reduce(2), "JPEG")[:-2]),
 }
-"""By what the page must say of each. The last three can be protected."""
+"""By what the page must say of each. The last two can be protected."""
 
 
 def causes_given(details):

@@ -28,7 +28,9 @@ def takes_options(function: Callable[..., Result]) -> Callable[..., Result]:
         try:
             given = dict(outer.bind(*positional, **keywords).arguments)
         except TypeError as error:
-            raise BriarPatchError(f"{function.__name__}: {error}") from None
+            raise BriarPatchError(
+                f"{function.__qualname__.removesuffix('.__init__')}: {error}"
+            ) from None
         progress = given.pop("progress", None)
         if not (progress is None or callable(progress)):
             raise refusal("progress", "a function", progress)

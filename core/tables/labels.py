@@ -77,16 +77,17 @@ def read_labels(
     sensitive: str,
     tasks: Sequence[str],
     images: str | os.PathLike[str] | None = None,
+    *,
+    with_photos: bool = True,
 ) -> Labels:
     """Each task is a yes/no column, or `COLUMN=VALUE,VALUE` for the values that count as yes."""
-    if isinstance(tasks, str):
-        tasks = [tasks]
-    if not tasks:
-        raise BriarPatchError("`tasks=...` must name at least one column")
     _, table = _rows_with_a_value(read_table(source), sensitive)
     group_names, groups = _read_groups(table, sensitive)
     task_labels = np.array([_read_task(table, task) for task in tasks], np.float32).T
-    photos = _find_photos(table, Path(images) if images else table.path.parent)
+    if with_photos:
+        photos = _find_photos(table, Path(images) if images else table.path.parent)
+    else:
+        photos = [Path(f"line {row.line}") for row in table.rows]
     return Labels(table, photos, sensitive, group_names, groups, list(tasks), task_labels)
 
 

@@ -17,13 +17,17 @@ SCORES = "--encoder released.frozen:encoder --logit north --logit east --logit s
 PATCH = "--patch adaptive.safetensors"
 
 TRAINING = f"train train.csv {COLUMNS} {SCORES} --steps 24 --batch-size 8 --precision float32"
+CARRIER = (
+    f"train train.csv {COLUMNS} --method carrier --encoder released.frozen_transformer:encoder "
+    "--area 0.35 --learning-rate 0.3 --precision float32"
+)
 PLANTING = "canary plant accounts.csv --column card --coins 20 --rare 3"
 SWEEPING = (
     f"sweep train.csv test.csv {COLUMNS} {SCORES} -o sweep --method universal "
     "--universal-lam 0.1 --repeats 1 --steps 4 --batch-size 8"
 )
 PROTECTING = {
-    "shipped": "protect album/a.bmp --format png",
+    "shipped": "protect album/a.bmp --format png --patch adaptive",
     "plain": f"protect album/a.bmp {PATCH}",
     "options": "protect album --patch universal.safetensors --seed 7 --format png --keep-metadata "
     "--keep-clear 0,0,8,8 --keep-clear 50.5,2,4,6 --second-disc --backend onnxruntime",
@@ -46,7 +50,7 @@ COMMANDS = {  # the command, its exit status, and the JSON file that it writes, 
         "audit/report.json",
     ),
     "sweep": (
-        f"{SWEEPING} --images . --adaptive-lam 1 --scatter 4 --placements 1 --device cpu",
+        f"{SWEEPING} --images . --scatter 4 --placements 1 --device cpu",
         0,
         "sweep/report.json",
     ),
@@ -85,6 +89,12 @@ def run(command):
         except SystemExit as exit:
             status = exit.code
     return status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode()
+
+
+def succeed(command):
+    status, out, err = run(command)
+    assert status == 0, err
+    return out
 
 
 def json_of(name):

@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 from released import frozen, program
+from released.program import succeed
 
 from briarpatch.training.checkpoint import Checkpoint
 
@@ -20,12 +21,6 @@ SUBCOMMANDS = [
     *(f"canary {name}" for name in ("table", "plant", "score", "patch")),
 ]
 STORED = ["*.safetensors*", "canaries/*", "protected/**/*", "sweep/runs/*"]
-
-
-def succeed(command):
-    status, out, err = program.run(command)
-    assert status == 0, err
-    return out
 
 
 def write_stored_formats():

@@ -31,7 +31,7 @@ class Ranking(NamedTuple):
 def rank_photos(patch: Patch, photos: Labels) -> dict[str, Ranking]:
     """Training lowers the loss of the photos that it sees, so each attack measures a loss."""
     protector = Protector(patch, threads=1)
-    if patch.card.protects_embedding:
+    if patch.card.carried:
         clean, patched = _observe(protector, photos, _one_disc_for_all(protector, photos))
         loss = _trace(clean, patched)
         method = "How little of the photo is left in its embedding, when all wear the same disc"
@@ -56,7 +56,7 @@ def rank_photos(patch: Patch, photos: Labels) -> dict[str, Ranking]:
 
 
 def _one_disc_for_all(protector: Protector, photos: Labels) -> Settled:
-    disc = protector.protect(Photo.open(photos.photos[0]), seed=0, second_disc=True)
+    disc = protector.protect(Photo.open(photos.photos[0]), seed=0)
     return Settled(None, disc.scores, disc.noise, disc.picture)
 
 
@@ -72,7 +72,7 @@ def _observe(protector: Protector, photos: Labels, shared: Settled | None) -> tu
         for seed, copy in enumerate(copies[1:]):
             corner = (seed * copy.size[0], seed * copy.size[1]) if shared else None
             settled = shared or NOTHING_SETTLED
-            protector.protect(copy, seed=seed, aim=corner, second_disc=True, settled=settled)
+            protector.protect(copy, seed=seed, aim=corner, settled=settled)
         views = np.stack([copy.view(preprocessing) for copy in copies])
         return protector.run_encoder(views, "scores")[0]
 

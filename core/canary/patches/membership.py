@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from briarpatch.canary.patches.attacks import rank_photos
 from briarpatch.canary.patches.findings import Membership, PatchAttack
-from briarpatch.canary.patches.sizes import FEWEST_CANARIES, MOST_CANARIES
+from briarpatch.canary.patches.options import FEWEST_CANARIES, MOST_CANARIES
 from briarpatch.canary.verdict import Verdict, as_judged, interval_as_judged
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch

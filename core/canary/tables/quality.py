@@ -1,4 +1,4 @@
-"""How like the real table a synthetic one is. docs/canary-attacks.md gives the formula."""
+"""How like the real table a synthetic one is. docs/canaries.md names its three parts."""
 
 from collections import Counter
 from collections.abc import Sequence
