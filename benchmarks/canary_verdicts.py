@@ -1,6 +1,6 @@
 """How often the canary test is right about synthesizers that copy, and ones that do not.
 
-It prints the table of docs/canary-attacks.md. No figure is a timing, so the machine may be busy.
+docs/results.md sums it up. No figure is a timing, so the machine may be busy.
 """
 
 import argparse

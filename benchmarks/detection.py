@@ -1,4 +1,4 @@
-"""Counts the errors in finding a disc: python benchmarks/detection.py [--patch NAME...].
+"""Counts the errors in finding a score patch's disc. benchmarks/hold.py is for carriers.
 
 The photos come from BRIARPATCH_DATA. docs/checking.md says how a disc is found.
 """
@@ -16,8 +16,9 @@ from shared import FAIRFACE, load_scorer, skip_without_data
 from timing import print_header, print_row
 
 from briarpatch.collections.video import check_clip
-from briarpatch.patch import SHIPPED, Patch
+from briarpatch.patch import Patch
 from briarpatch.photos import Photo
+from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.protector import Protector
 
 FRAMES = 10
@@ -35,7 +36,7 @@ def in_photos(protector: Protector, paths: list[Path]) -> Errors:
 
     for photo in map(Photo.open, paths):
         yield "Found in a photo that has none", has_disc(photo), 1
-        protector.protect(photo, seed=0, second_disc=True)
+        protector.protect(photo, seed=0)
         written = Image.open(io.BytesIO(photo.encode()))
         for name, edit in edits.items():
             title = "Missed as written" if name == "none" else f"Missed after `{name}`"
@@ -44,7 +45,7 @@ def in_photos(protector: Protector, paths: list[Path]) -> Errors:
 
 def in_clips(protector: Protector, paths: list[Path]) -> Errors:
     def frames_with_disc(clip: bytes) -> int:
-        return check_clip(io.BytesIO(clip), "the clip", protector).with_disc
+        return check_clip(io.BytesIO(clip), "the clip", Kit.of([protector])).states["holds"]
 
     codecs = list(SOURCE_ENCODERS)
     for number, path in enumerate(paths):
@@ -59,7 +60,7 @@ def in_clips(protector: Protector, paths: list[Path]) -> Errors:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labels", type=Path, default=FAIRFACE / "test.csv")
-    parser.add_argument("--patch", nargs="+", default=list(SHIPPED))
+    parser.add_argument("--patch", nargs="+", default=["adaptive", "universal"])
     parser.add_argument("--photos", type=int, help="default: all")
     parser.add_argument("--clips", type=int, default=60)
     args = parser.parse_args()

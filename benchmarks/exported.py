@@ -1,11 +1,7 @@
-"""The exported model's size and speed at each precision, and what phones make of it."""
+"""The exported model's size and speed at each precision."""
 
 import argparse
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from timing import duration, median_seconds, print_header, print_row
@@ -15,7 +11,6 @@ from briarpatch.patch import Graph, Patch
 from briarpatch.patch.backends.onnx_runtime import Session
 
 SIDE = 256
-CHECKER = [sys.executable, "-m", "onnxruntime.tools.check_onnx_model_mobile_usability"]
 
 
 def time_patch(name: str) -> None:
@@ -34,22 +29,12 @@ def time_patch(name: str) -> None:
         print_row(name, precision, size, duration(time), f"{times[0] / time:.2f}×")
 
 
-def check_for_phones(name: str) -> None:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "model.onnx")
-        path.write_bytes(build_model(Patch.load(name), size=(640, 480)).SerializeToString())
-        subprocess.run([*CHECKER, path], check=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--patch", metavar="FILE", nargs="+", default=["adaptive", "carrier"])
-    parser.add_argument("--mobile", action="store_true", help="run the checker, and time nothing")
-    args = parser.parse_args()
-    if not args.mobile:
-        print_header("Patch", "ONNX model", "Size", f"A {SIDE} px photo on one core", "Speed-up")
-    for name in args.patch:
-        (check_for_phones if args.mobile else time_patch)(name)
+    print_header("Patch", "ONNX model", "Size", f"A {SIDE} px photo on one core", "Speed-up")
+    for name in parser.parse_args().patch:
+        time_patch(name)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from briarpatch.collections.video import protect_clip
+from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.protector import Protector
 
 RATE = 25
@@ -44,7 +45,7 @@ def film(pictures: Iterable[np.ndarray], codec: str = "h264", **settings: str) -
 
 def protected(clip: bytes, protector: Protector) -> bytes:
     copy = io.BytesIO()
-    protect_clip(io.BytesIO(clip), copy, "the clip", protector, seed=0)
+    protect_clip(io.BytesIO(clip), copy, "the clip", Kit.of([protector]), seed=0)
     return copy.getvalue()
 
 

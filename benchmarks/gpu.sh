@@ -22,6 +22,7 @@ read -ra includes <<<"$("$python" -m pybind11 --includes)"
 nvcc -std=c++17 -O3 -DNDEBUG -DBRIARPATCH_HAS_CUDA=1 -arch="sm_${gpu%% *}" -shared \
   -Xcompiler -fPIC,-fvisibility=hidden,-fno-math-errno,-fno-trapping-math,-fopenmp-simd \
   -I csrc -I csrc/include "${includes[@]}" csrc/bindings.cpp csrc/cpu/*.cpp csrc/cuda/launch.cu \
+  csrc/camera/{card,frame,painter,stream,viewer}.cpp \
   -o "$work/briarpatch/_native.so"
 
 export PYTHONPATH=$work${PYTHONPATH:+:$PYTHONPATH}

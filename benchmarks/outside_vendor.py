@@ -33,12 +33,12 @@ class OutsideVendor:
         self._scores, self._embeddings = map(importlib.import_module, ("score", "score_embedding"))
 
     def embed(self, paths: list[Path]) -> np.ndarray:
-        if self._card.protects_embedding:
+        if self._card.carried:
             return self._embeddings.embed(paths, self._card.encoder)
         return self._scores.embed(paths)
 
     def measure(self, embeddings: np.ndarray) -> list[float]:
-        if not self._card.protects_embedding:
+        if not self._card.carried:
             result = self._scores.measure(embeddings, self._is_man, self._task)
             return [result[name] for name in ("linear_auc", "nonlinear_auc", "task_ap")]
         scorer = self._embeddings

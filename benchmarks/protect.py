@@ -1,4 +1,4 @@
-"""Times `briarpatch protect` beside its peers: python benchmarks/protect.py [--patch carrier].
+"""Times `briarpatch protect` beside its peers: python benchmarks/protect.py [--only PART...].
 
 Every run is a fresh process on two cores (Linux only). The photos come from BRIARPATCH_DATA.
 """
@@ -10,105 +10,114 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from processes import BRIARPATCH, CORES, Run, keep_to_two_cores, link_album, measure
-from shared import SHARED, skip_without_data
-from timing import duration, print_header, print_row
+from shared import FAIRFACE, SHARED, skip_without_data
+from timing import print_header, print_row
 
 PEERS = [sys.executable, str(Path(__file__).with_name("protect_peers.py"))]
-DATA = SHARED / "data"
-PARTS = ("small", "large", "cold", "memory")
-OURS, SCRIPT, RECODE, EARLIER = "protect", "The script", "Only decoding and encoding", "--against"
-
-# These run in processes of their own, to keep this one small.
-NAME_ENCODER = (
-    "import sys; from briarpatch.patch import Patch; print(Patch.load(sys.argv[1]).card.encoder)"
-)
-SAVE_AS_JPEG = (
-    "import sys; from briarpatch.photos import Photo; "
-    "sys.stdout.buffer.write(Photo.open(sys.argv[1]).encode('jpeg'))"
-)
+PHONE_PHOTO = SHARED / "data/formats/phones/iphone_13_pro_max.HEIC"
+# It runs in a process of its own, to keep this one small.
+SAVE_AS_JPEG = """
+import sys, PIL.Image, pi_heif
+pi_heif.register_heif_opener()
+folder, side, *paths = sys.argv[1:]
+for number, image in enumerate(map(PIL.Image.open, paths)):
+    size = (int(side),) * 2 if int(side) else image.size
+    image.resize(size).save(f"{folder}/{number}.jpg", quality=92)
+"""
 
 
-class Bench:
-    def __init__(self, scratch: Path, args: argparse.Namespace) -> None:
-        self.scratch, self.args = scratch, args
-        self.encoder = python(NAME_ENCODER, args.patch).decode().strip()
-        self.earlier = [EARLIER] if args.against else []
-
-    def run(self, tool: str, album: Path) -> Run:
-        out = self.scratch / "out"
-        protect = ["protect", album, "-o", out, "--json", "--patch", self.args.patch]
-        run = measure(
-            {
-                OURS: [BRIARPATCH, *protect],
-                EARLIER: [self.args.against, *protect],
-                SCRIPT: [*PEERS, album, out, self.encoder],
-                RECODE: [*PEERS, album, out],
-            }[tool]
-        )
-        assert len(run.line_times) == (len(list(album.iterdir())) if album.is_dir() else 1)
-        shutil.rmtree(out)
-        return run
-
-    def race(self, album: Path, tools: list[str], rounds: int) -> dict[str, list[Run]]:
-        """Each tool's runs. They take turns, so that a change in load falls on all alike."""
-        turns = [[self.run(tool, album) for tool in tools] for _ in range(rounds)]
-        return dict(zip(tools, map(list, zip(*turns, strict=True)), strict=True))
-
-    def print_rates(self, title: str, photos: list[Path], count: int, peer: str) -> None:
-        album = link_album(self.scratch, photos, count)
-        runs = self.race(album, [OURS, peer, *self.earlier], self.args.rounds)
-        rates = {tool: statistics.median(run.rate for run in runs[tool]) for tool in runs}
-        ours, peak = rates.pop(OURS), max(run.peak_megabytes for run in runs[OURS])
-        for tool, rate in rates.items():
-            cells = f"{ours:.1f}", tool, f"{rate:.1f}", f"{ours / rate:.2f}×", f"{peak:.0f} MB"
-            print_row(title, *cells, f"{CORES * 1e6 / ours / 3600:.1f}")
+class Tool(NamedTuple):
+    title: str
+    patches: tuple[str, ...] = ()
+    """Empty for a peer."""
+    options: tuple[str, ...] = ()
+    share: float = 1
+    """Of the photos, since a slow peer's rate shows on fewer."""
 
 
-def python(code: str, argument: str | Path) -> bytes:
-    return subprocess.check_output([sys.executable, "-c", code, argument])
+def ours(*patches: str, faces: bool = False) -> Tool:
+    title = " + ".join(f"`{name}`" for name in patches) + ", avoiding faces" * faces
+    return Tool(title, patches, () if faces else ("--no-avoid-faces",))
+
+
+def script(name: str, encoder: str, share: float) -> Tool:
+    return Tool(f"The {name} script", (), (encoder,), share)
+
+
+CARRIER, FACES = ours("carrier"), ours("carrier", faces=True)
+RACES = {
+    "256 px": [
+        (CARRIER, script("DINOv2", "hf:facebook/dinov2-small", 0.25)),
+        (ours("adaptive"), script("ResNet", "timm:resnet18.a1_in1k", 0.5)),
+        (FACES, CARRIER),
+    ],
+    "448 px": [  # the least that siglip and clip take
+        (ours("siglip"), script("SigLIP", "hf:google/siglip-base-patch16-224", 0.16)),
+        (ours("carrier", "siglip", "clip"), CARRIER),
+    ],
+    "12 megapixels": [(CARRIER, Tool("Only decoding and encoding")), (FACES, CARRIER)],
+}
+
+
+def run(tool: Tool, photos: list[Path], count: int, scratch: Path) -> Run:
+    count = round(tool.share * count)
+    album, out = link_album(scratch, photos, count), scratch / "out"
+    patches = [f"--patch={name}" for name in tool.patches]
+    command = [BRIARPATCH, "protect", album, "-o", out, "--json", *patches]
+    timed = measure([*(command if patches else [*PEERS, album, out]), *tool.options])
+    assert len(timed.line_times) == count
+    shutil.rmtree(out)
+    return timed
+
+
+def race(size: str, photos: list[Path], count: int, rounds: int, scratch: Path) -> None:
+    """The tools take turns, so that a change in load falls on all alike."""
+    runs: dict[Tool, list[Run]] = {tool: [] for pair in RACES[size] for tool in pair}
+    for tool in [*runs] * rounds:
+        runs[tool].append(run(tool, photos, count, scratch))
+    for tool, peer in RACES[size]:
+        rate, other = (statistics.median(each.rate for each in runs[t]) for t in (tool, peer))
+        peak = max(each.peak_megabytes for each in runs[tool])
+        cells = f"{rate:.1f}", peer.title, f"{rate / other:.2f}×", f"{peak:.0f} MB"
+        print_row(tool.title, size, *cells, f"{CORES * 1e6 / rate / 3600:.1f}")
+
+
+def as_jpegs(paths: list[Path], side: int, scratch: Path) -> list[Path]:
+    folder = tempfile.mkdtemp(dir=scratch)
+    subprocess.run([sys.executable, "-c", SAVE_AS_JPEG, folder, str(side), *paths], check=True)
+    return sorted(Path(folder).iterdir())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--patch", default="adaptive")
-    parser.add_argument("--against", metavar="COMMAND", help="another release's briarpatch")
-    parser.add_argument("--photos", type=int, default=400, help="of 256 px; a tenth are large")
+    parser.add_argument("--photos", type=int, default=400, help="a tenth as many are large")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=[*RACES, "memory"], default=[*RACES, "memory"])
     args = parser.parse_args()
     skip_without_data()
-    portraits = sorted((DATA / "fairface/images").rglob("*.jpg"))
+    portraits = sorted((FAIRFACE / "images").rglob("*.jpg"))[: args.photos]
     keep_to_two_cores()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), args)
-        bench.run(OURS, portraits[0])  # downloads the encoder if need be
-
-        if {"small", "large"} & {*args.only}:
-            titles = "JPEGs", "`protect`, a second", "Peer", "Peer, a second", "Ratio"
-            print_header(*titles, "Peak memory", "Core-hours a million")
-        if "small" in args.only:
-            bench.print_rates("256 px", portraits, args.photos, SCRIPT)
-        if "large" in args.only:
-            large = bench.scratch / "large.jpg"
-            large.write_bytes(python(SAVE_AS_JPEG, DATA / "formats/phones/iphone_13_pro_max.HEIC"))
-            bench.print_rates("12 megapixels", [large], args.photos // 10, RECODE)
-
-        if "cold" in args.only:
-            print_header("From a cold process", "Time")
-            runs = bench.race(portraits[0], [OURS, *bench.earlier], 2 * args.rounds + 1)
-            rows = {f"One photo, {tool}": runs[tool] for tool in runs}
-            rows["`--help`"] = [measure([BRIARPATCH, "--help"]) for _ in runs[OURS]]
-            for work, timed in rows.items():
-                print_row(work, duration(statistics.median(run.seconds for run in timed)))
-
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        albums = {
+            "256 px": (portraits, args.photos),
+            "448 px": (as_jpegs(portraits, 448, scratch), args.photos),
+            "12 megapixels": (as_jpegs([PHONE_PHOTO], 0, scratch), args.photos // 10),
+        }
+        titles = "Patch", "JPEGs", "A second", "Peer", "Ratio", "Peak memory"
+        print_header(*titles, "Core-hours a million")
+        for size in RACES:
+            if size in args.only:
+                race(size, *albums[size], args.rounds, scratch)
         if "memory" in args.only:
             print_header("Photos of 256 px", "Peak memory")
             for count in args.photos, 10 * args.photos:
-                run = bench.run(OURS, link_album(bench.scratch, portraits, count))
-                print_row(f"{count:,}", f"{run.peak_megabytes:.0f} MB")
+                peak = run(CARRIER, portraits, count, scratch).peak_megabytes
+                print_row(f"{count:,}", f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -62,7 +62,8 @@ def _load(encoder: str) -> Callable[[Any], Any]:
     from transformers import AutoModel
 
     model = AutoModel.from_pretrained(name, dtype="float32").eval()
-    return lambda views: model(views).pooler_output
+    tower = getattr(model, "vision_model", model)
+    return lambda views: tower(views).pooler_output
 
 
 def _view(photo: np.ndarray) -> np.ndarray:

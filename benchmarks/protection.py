@@ -17,7 +17,7 @@ from trial import FIGURES, Trial, enlarged, off_centre, scorer, several, small
 from briarpatch.audit.baselines import noise_patch
 from briarpatch.disc.positions import DRAW_SIZE
 from briarpatch.export.onnx.model import build_model
-from briarpatch.export.onnx.precision import Precision
+from briarpatch.export.options import Precision
 from briarpatch.patch import Graph, Patch
 from briarpatch.patch.backends.onnx_runtime import Session
 from briarpatch.photos import Photo
@@ -75,7 +75,7 @@ def exports(trial: Trial) -> None:
 
 def run_exports(trial: Trial) -> list[list[Path]]:
     """Each precision's copies, with the draws and the JPEG tables that `protect` uses."""
-    patch = Patch.load()
+    patch = Patch.load("adaptive")
     models = {
         precision: Session(
             Graph(build_model(patch, precision=precision).SerializeToString()), {}, 1

@@ -14,11 +14,14 @@ from timing import duration, median_seconds, print_header, print_row
 from torch import Tensor
 
 from briarpatch.disc.geometry import Box
-from briarpatch.encoders.loading import Encoder, linear, load_encoder
+from briarpatch.encoders.encoder import Encoder
+from briarpatch.encoders.layers import linear
+from briarpatch.encoders.loading import load_encoder
 from briarpatch.encoders.scorer import Scorer, find_dtype
 from briarpatch.training.batches import Batch
 from briarpatch.training.methods import find_method, settings_for
 from briarpatch.training.step import Stepper
+from briarpatch.training.transit import Transit
 
 RESNET, DINO = "timm:resnet18.a1_in1k", "hf:facebook/dinov2-small"
 SIZE, LAMBDA = 224, 0.1
@@ -36,10 +39,12 @@ class Race:
         rng, width = np.random.default_rng(0), encoder.classifier.in_features
         draws = rng.random((photos, 3), np.float32)
         draws[:, :2] = 0.25
-        placements = find_method(method).defaults.positions.place(draws, Box(0, 0, SIZE, SIZE))
+        placements = find_method(method).positions(encoder).place(draws, Box(0, 0, SIZE, SIZE))
         views, rows = rng.integers(0, 256, (photos, SIZE, SIZE, 3), np.uint8), np.arange(photos)
         self.encoder = encoder
-        self.batch = Batch(rows, views, placements, None, rows, np.empty((photos, 0), np.float32))
+        self.batch = Batch(
+            rows, views, placements, Transit(), rows, np.empty((photos, 0), np.float32)
+        )
         self.head = linear(torch.tensor(rng.normal(0, 0.2, (3, width))), torch.zeros(3))
         self.clean, self.groups = rng.normal(size=(photos, 3)).astype(np.float32), rows % 2
 
@@ -49,6 +54,7 @@ class Race:
             encoder=self.encoder,
             head=SimpleNamespace(layer=self.head),
             training=SimpleNamespace(groups=self.groups),
+            groups=self.groups,
             clean=self.clean,
             fed=self.clean,
             upload=torch.as_tensor,

@@ -33,9 +33,9 @@ class Trial:
         table = pd.read_csv(FAIRFACE / "test.csv")
         return cls(table, [FAIRFACE / file for file in table["file"]], folder)
 
-    def protect(self, patch: str) -> list[Path]:
+    def protect(self, patch: str, seed: int = 0) -> list[Path]:
         out = self.folder / Path(patch).stem
-        options = ["--patch", patch, "--seed", "0", "-o", out]
+        options = ["--patch", patch, "--seed", str(seed), "-o", out]
         command = ["briarpatch", "protect", *self.photos, *options]
         subprocess.run(command, check=True, capture_output=True)
         return [out / photo.name for photo in self.photos]
