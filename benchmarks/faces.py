@@ -1,6 +1,6 @@
 """Measures keeping off faces: python benchmarks/faces.py [coverage | vendors].
 
-The photos come from BRIARPATCH_DATA. docs/results.md gives the figures.
+The photos come from BRIARPATCH_DATA.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Measures protecting clips: python benchmarks/video.py [speed | memory | vendors | cuts].
 
-The photos come from BRIARPATCH_DATA. docs/results.md gives the vendors' figures.
+The photos come from BRIARPATCH_DATA.
 """
 
 import argparse

@@ -16,6 +16,7 @@ from briarpatch.patch import SHIPPED, Patch, find_patch
 from briarpatch.patch.published import measured
 from briarpatch.patch.roster import count_trained_on
 from briarpatch.photos import Photo, example_path
+from briarpatch.protecting.evidence import notice
 from briarpatch.protecting.kit import Kit
 from briarpatch.protecting.one_photo import shared_kit
 from briarpatch.protecting.protector import Settled
@@ -131,6 +132,11 @@ def test_real_phone_photos_come_out_holding(shared, tmp_path):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_quoted_figures_are_the_published_ones(name):
     assert "test photos" in measured(Patch.load(name)).on
+
+
+def test_users_are_told_of_a_patch_that_hides_only_part():
+    partial = [name for name in SHIPPED if "only part" in notice(Patch.load(name))]
+    assert partial == ["clip", "universal"]
 
 
 def test_the_adaptive_patch_hides_gender_and_keeps_age(shared):

@@ -6,6 +6,9 @@ from briarpatch.patch import Patch
 from briarpatch.patch.card import auc_keys
 from briarpatch.patch.published import measured
 
+STILL_TELLS = 0.65
+"""An AUC above which users are told so in words."""
+
 
 def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) -> list[str]:
     """What the discs do and do not do. The last line, on metadata, is left out for None."""
@@ -21,7 +24,7 @@ def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) 
         f"{it} {does} nothing against other models, on a site whose model you do not know, or "
         "against anyone who looks at the photo.",
         *(f"It is meant only for photos where {c.sensitive} is {c.only}." for c in cards if c.only),
-        *(f"{p.name} hid almost nothing when it was measured." for p in patches if p.card.is_weak),
+        *filter(None, map(_shortfall, patches)),
     ]
     if any(card.needs_the_grid for card in cards):
         lines.append("Any crop ends the effect, so crop first and protect last.")
@@ -31,6 +34,17 @@ def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) 
         fate = "kept, as you asked" if kept_metadata else "removed"
         lines.append(f"The location and other metadata were {fate}.")
     return lines
+
+
+def _shortfall(patch: Patch) -> str | None:
+    if patch.card.is_weak:
+        return f"{patch.name} hid almost nothing when it was measured."
+    if measured(patch).figures.get("patched_auc", 0) > STILL_TELLS:
+        return (
+            f"When {patch.name} was measured, it hid only part: {patch.card.sensitive} could "
+            "still be told for many photos."
+        )
+    return None
 
 
 def notice(patch: Patch) -> str:
