@@ -1,4 +1,4 @@
-"""`python benchmarks` prints every timing, those of docs/performance.md among them. Run it on an idle machine."""
+"""`python benchmarks` prints every timing. Run it on an idle machine."""
 
 import subprocess
 import sys

@@ -16,6 +16,9 @@ MOST_METADATA = 16 * 2**20
 _SIGNATURE_LENGTH = 8
 _FRAME_LENGTH = 12  # a chunk's length, kind and checksum
 _BEST_RATIO = 1032  # of Deflate
+_HEADER = struct.Struct(">IIBB")
+_CHANNELS = {2: 3, 4: 2, 6: 4}  # by colour type
+_PIECE = 2**15
 _METADATA = (b"tEXt", b"zTXt", b"iTXt", b"iCCP")
 
 
@@ -41,9 +44,29 @@ def decode(content: bytes, load: Callable[[bytes], Image.Image]) -> Image.Image:
             else:
                 pieces.append(_plain_text(kind, content[start:end], for_text))
     image = load(b"".join([*pieces, content[copied:]]))
+    if _lacks_rows(content):
+        raise EOFError("part of the picture is missing")
     if profile:
         image.info["icc_profile"] = profile
     return image
+
+
+def _lacks_rows(content: bytes) -> bool:
+    """Pillow paints the rest black if the compressed data ends in good order, but too soon."""
+    owed, stream = 0, zlib.decompressobj()
+    for kind, start, end in chunks(content):
+        if kind == b"IHDR" and end - start >= _HEADER.size:
+            width, height, depth, colours = _HEADER.unpack_from(content, start)
+            owed = height * (1 + (width * depth * _CHANNELS.get(colours, 1) + 7) // 8)
+        elif kind == b"IDAT":
+            for at in range(start, end, _PIECE):
+                if owed <= 0:
+                    return False
+                try:
+                    owed -= len(stream.decompress(content[at : min(at + _PIECE, end)], owed))
+                except zlib.error:  # in the checksum, since Pillow has read all that precedes it
+                    return False
+    return stream.eof and owed > 0
 
 
 class _Allowance:

@@ -21,7 +21,7 @@ def doubts(card: Card) -> list[str]:
         elif clean <= NEAR_CHANCE:
             found.append(f"The clean scores hardly tell {attribute}, so there was little to hide.")
     for task in card.task_names:
-        patched, erased = figures[f"patched_ap:{task}"], figures[f"erased_ap:{task}"]
+        patched, erased = figures[f"patched_ap:{task}"], figures.get(f"erased_ap:{task}", 0)
         if patched < erased - TASK_LOSS_TO_REPORT:
             found.append(
                 f"The task suffers: average precision for {task} is {patched:.2f}, "
