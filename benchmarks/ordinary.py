@@ -59,7 +59,8 @@ class Owner:
         # Libraries normalise the same pixels to different last bits.
         keys = [hashlib.sha256(view.half().numpy()).hexdigest() for view in views]
         if new := [row for row, key in enumerate(keys) if key not in self._known]:
-            self._known.update(zip([keys[r] for r in new], self._encode(views[new]), strict=True))
+            rows = self._encode(views[new]).clone()  # a slice would keep all tokens with it
+            self._known.update(zip([keys[row] for row in new], rows, strict=True))
         return torch.stack([self._known[key] for key in keys])
 
 

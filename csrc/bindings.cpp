@@ -127,6 +127,23 @@ void look(camera::Viewer& viewer, const FrameView& view, const std::array<double
               pointer<uint8_t>(out));
 }
 
+py::array_t<uint8_t> view_of_photo(const py::array_t<uint8_t, py::array::c_style>& pixels,
+                                   const std::array<double, 4>& region,
+                                   const std::string& interpolation, int size) {
+  const auto address = [](const auto& array) { return reinterpret_cast<Address>(array.data()); };
+  const int height = int(pixels.shape(0)), width = int(pixels.shape(1));
+  const FrameView photo{
+      BRIARPATCH_RGB, width, height, {{address(pixels), 3 * width}}, 0, BRIARPATCH_BT601};
+  const py::array_t<uint8_t> view({size, size, 3});
+  const Address out = address(view);
+  {
+    const py::gil_scoped_release released;
+    camera::Viewer viewer;
+    look(viewer, photo, region, interpolation, size, out);
+  }
+  return view;
+}
+
 void paint_frame(camera::Painter& painter, const FrameView& view, Address disc, int size,
                  const std::array<float, 5>& at) {
   const auto [x, y, radius, angle, stretch] = at;
@@ -141,9 +158,11 @@ PYBIND11_MODULE(_native, module) {
   const py::call_guard<py::gil_scoped_release> without_gil;
   module.attr("HAS_CUDA") = kHasCuda;
   module.attr("MAX_PHOTO_SIDE") = kMaxPhotoSide;
+  module.attr("MAX_FRAME_SIDE") = camera::kMaxFrameSide;
   module.attr("MAX_PATCH_SIDE") = kMaxPatchSide;
   module.def("paint_disc", &paint_disc, py::arg("pixels").noconvert(), py::arg("disc"),
              py::arg("placement"));
+  module.def("view_of_photo", &view_of_photo);
   module.def("check_frame", [](const FrameView& view) { frame(view); });
   py::class_<camera::Viewer>(module, "Viewer").def(py::init()).def("look", &look, without_gil);
   py::class_<camera::Painter>(module, "Painter")

@@ -20,11 +20,11 @@ from briarpatch.photos.orientation import Orientation
 from briarpatch.photos.preprocessing import Preprocessing
 from briarpatch.photos.profiles import profile_of
 from briarpatch.photos.reading import DECODING_ERRORS, check_size, is_deep, read_image
+from briarpatch.photos.views import Views
 from briarpatch.photos.writing import Display, write_image
 
 __all__ = ["Photo"]
 
-SHRUNKEN_SIDE = 640
 _OPAQUE_FORMATS = ("JPEG", "BMP")
 
 
@@ -53,7 +53,6 @@ class Photo:
         self._image = image.copy() if image is source and format != "JPEG" else image
         self._image.info = {}
         self._discs: list[tuple[Floats, Placement]] = []
-        self._views: dict[Preprocessing, Pixels] = {}
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Photo":
@@ -88,20 +87,17 @@ class Photo:
 
     def view(self, preprocessing: Preprocessing) -> Pixels:
         """What the encoder sees: S×S×3, with transparency ignored. It must not be changed."""
-        if preprocessing not in self._views:
-            # The last row and column of the shrunken copy may stand for fewer pixels than the rest.
-            is_enough = 2 * preprocessing.resize <= SHRUNKEN_SIDE
-            image, factor = (self._shrunken, self._factor) if is_enough else (self._colours, 1)
-            edges = (edge / factor for edge in preprocessing.region(*self.size).edges)
-            self._views[preprocessing] = np.array(preprocessing.view_of(image, edges))
-        return self._views[preprocessing]
+        return self._views.exact(preprocessing)
+
+    def quick_view(self, preprocessing: Preprocessing) -> Pixels:
+        """Nearly `view`, in a fraction of the time."""
+        return self._views.quick(preprocessing)
 
     def paint(self, disc: Floats, placement: Placement) -> None:
         """Paint an opaque disc, given as 3×P×P in [0, 1]."""
         _paint(self._image, disc, placement)
         self._discs.append((disc, placement))
-        self._views.clear()
-        vars(self).pop("_shrunken", None)
+        vars(self).pop("_views", None)
 
     def to_image(self) -> Image.Image:
         """An RGB or RGBA copy, whose only metadata is its colour profile, if it has one."""
@@ -151,18 +147,9 @@ class Photo:
         except DECODING_ERRORS as error:
             raise PhotoError(f"{self.name}: cannot be written as {format}: {error}") from error
 
-    @property
-    def _colours(self) -> Image.Image:
-        return self._image if self._image.mode == "RGB" else self._image.convert("RGB")
-
-    @property
-    def _factor(self) -> int:
-        return max(min(self.size) // SHRUNKEN_SIDE, 1)
-
     @cached_property
-    def _shrunken(self) -> Image.Image:
-        """The one pass over a large photo's pixels that all views and searches share."""
-        return self._colours.reduce(self._factor) if self._factor > 1 else self._colours
+    def _views(self) -> Views:
+        return Views(self._image)
 
 
 def _paint(image: Image.Image, disc: Floats, placement: Placement) -> None:

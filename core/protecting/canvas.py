@@ -19,4 +19,7 @@ class Canvas(Protocol):
     def view(self, preprocessing: Preprocessing) -> Pixels:
         """From `preprocessing.view`, which takes the whole picture at any size."""
 
+    def quick_view(self, preprocessing: Preprocessing) -> Pixels:
+        """For what does not depend on a loader's last bits."""
+
     def paint(self, disc: Floats, placement: Placement) -> None: ...

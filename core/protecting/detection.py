@@ -6,6 +6,7 @@ at once, and its best spot is then fitted more finely.
 """
 
 import math
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -87,17 +88,32 @@ class Detector:
 
     def find_in_a_corner(self, view: Pixels, region: Box) -> Match | None:
         """A disc that lies exactly where it was painted. This is quicker and surer than `find`."""
-        scale = self._fine
-        side = round(scale.radius / self._positions.radius(Box(0, 0, 1, 1)))
-        detail = scale.detail(view.astype(np.float32), side, side)
-        corners = self._positions.placements(CORNERS, Box(0, 0, side, side))
-        spots = np.stack([scale.spot(detail, corner, mirrored=False) for corner in corners])
-        explained = np.square(np.einsum("ni,ik->nk", spots, self._upright)).sum(1)
-        matches = np.sqrt(explained / _energy(spots))
+        matches = self._in_the_corners(view)
         best = int(matches.argmax())
         if matches[best] < self._found:
             return None
         return Match(self._positions.placements(CORNERS, region)[best], float(matches[best]))
+
+    def suspects_a_corner(self, thumbnail: Pixels) -> bool:
+        """False only if `find_in_a_corner` would find nothing on the view itself."""
+        return bool(self._in_the_corners(thumbnail).max() >= self._worth_a_look)
+
+    def _in_the_corners(self, view: Pixels) -> Floats:
+        side, across, down = self._corner_spots
+        detail = self._fine.detail(view.astype(np.float32), side, side)
+        spots = cv2.remap(detail, across, down, cv2.INTER_LINEAR).reshape(len(CORNERS), -1)
+        explained = np.square(np.einsum("ni,ik->nk", spots, self._upright)).sum(1)
+        return np.asarray(np.sqrt(explained / _energy(spots)))
+
+    @cached_property
+    def _corner_spots(self) -> tuple[int, Floats, Floats]:
+        """The side of a view on the fine scale, and where each corner's pixels lie in it."""
+        side = round(self._fine.radius / self._positions.radius(Box(0, 0, 1, 1)))
+        x, y, radius, _ = self._positions.place(CORNERS, Box(0, 0, side, side)).T[..., None]
+        down, across = (
+            np.array(self._fine.offsets, np.float32)[:, None] * radius / self._fine.radius
+        )
+        return side, x - 0.5 + across, y - 0.5 + down
 
     def find_turned(self, view: Pixels, region: Box) -> Placement | None:
         """A disc that lies on its side or upside down."""

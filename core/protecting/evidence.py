@@ -58,7 +58,8 @@ def _listed(names: list[str]) -> str:
 
 
 def what_was_measured(patch: Patch) -> str:
-    card, figures = patch.card, measured(patch).figures
+    card, measurement = patch.card, measured(patch)
+    figures = measurement.figures
     if not {"photos", "clean_auc", "patched_auc"} <= figures.keys():
         return "This patch holds no measurement of what it hides. Run briarpatch audit to get one."
     guesses = [
@@ -74,7 +75,7 @@ def what_was_measured(patch: Patch) -> str:
         and (patched := figures.get(f"patched_ap:{task}")) is not None
     ]
     return (
-        f"Measured on {measured(patch).on}: a vendor who fits a linear model "
+        f"Measured on {measurement.on}: a vendor who fits a linear model "
         f"to the {card.output} of {card.model_name} guesses "
         f"{', and '.join(guesses)} (0.50 is chance){''.join(tasks)}."
     )

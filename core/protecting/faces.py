@@ -71,7 +71,7 @@ def _scaled(photo: Canvas) -> Pixels:
     side = round(long * scale)
     # Filtering a large photo would take longer than finding its faces.
     filter: Literal["nearest", "bilinear"] = "nearest" if scale < 1 / 3 else "bilinear"
-    square = photo.view(Preprocessing(side, side, (0, 0, 0), (1, 1, 1), filter, squash=True))
+    square = photo.quick_view(Preprocessing(side, side, (0, 0, 0), (1, 1, 1), filter, squash=True))
     return _resized(square, photo.size, scale)
 
 

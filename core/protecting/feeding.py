@@ -13,6 +13,7 @@ from briarpatch.patch import Graph, Patch
 from briarpatch.patch.backends import Backend
 from briarpatch.patch.backends.known_answers import known_pictures
 from briarpatch.patch.backends.onnx_runtime import CPU, Session, gpu_providers
+from briarpatch.protecting.gathering import Gatherer
 
 if TYPE_CHECKING:
     from briarpatch.patch.backends.tensorrt import Engine
@@ -30,6 +31,7 @@ class Feeder:
         self._patch, self._threads, self._backend = patch, threads, backend
         self._network: Session | Engine | None = None
         self._opening = threading.Lock()
+        self._together = Gatherer(self._scores, MOST_VIEWS)
 
     @property
     def provider(self) -> str:
@@ -37,9 +39,14 @@ class Feeder:
 
     def __call__(self, views: Sequence[Pixels]) -> Floats:
         """A row for each view."""
+        if self.provider != CPU:
+            return self._together(views)
         step = self._batch_size if len(views) > 1 else 1
         batches = (np.stack(views[start : start + step]) for start in range(0, len(views), step))
-        return np.concatenate([self._opened()(batch, "scores")[0] for batch in batches])
+        return np.concatenate([self._scores(batch) for batch in batches])
+
+    def _scores(self, batch: Pixels) -> Floats:
+        return self._opened()(batch, "scores")[0]
 
     @cached_property
     def _batch_size(self) -> int:
@@ -48,12 +55,9 @@ class Feeder:
         An int8 graph that takes one range for the whole batch would let a photo's neighbours
         change its disc.
         """
-        network, pictures = self._opened(), known_pictures(self.preprocessing.size)
-        if network.provider != CPU:
-            return MOST_VIEWS
-        (together,) = network(np.stack(pictures), "scores")
-        alone = np.concatenate([network(picture[None], "scores")[0] for picture in pictures])
-        return MOST_VIEWS if np.array_equal(together, alone) else 1
+        pictures = known_pictures(self.preprocessing.size)
+        alone = np.concatenate([self._scores(picture[None]) for picture in pictures])
+        return MOST_VIEWS if np.array_equal(self._scores(np.stack(pictures)), alone) else 1
 
     def _opened(self) -> "Session | Engine":
         with self._opening:

@@ -64,7 +64,8 @@ class HoldTest:
         if min(distances) > FAR:
             return "cropped"
         patterns = self._patterns(self._corners[int(np.argmin(distances))])
-        fit = max((pattern.fit(view) for pattern in patterns), key=lambda each: each.likeness)
+        bands = patterns[0].bands_of(view)
+        fit = max((pattern.fit(*bands) for pattern in patterns), key=lambda each: each.likeness)
         if abs(fit.turn) > MOST_TURN:
             return "turned"
         most_shift = min(MOST_SHIFT, card.tolerance or MOST_SHIFT)
@@ -95,8 +96,11 @@ class _Pattern:
         changes = [shapes, *(move[self._inside].ravel() for move in moves)]
         self._solver = np.linalg.pinv(np.stack(changes, 1)).astype(np.float32)
 
-    def fit(self, view: Pixels) -> Fit:
-        shapes, fine = self._bands(view[self._window].astype(np.float32))
+    def bands_of(self, view: Pixels) -> tuple[Floats, Floats]:
+        """The shapes and the fine pattern in its corner."""
+        return self._bands(view[self._window].astype(np.float32))
+
+    def fit(self, shapes: Floats, fine: Floats) -> Fit:
         gain, *moves = np.einsum("ij,j", self._solver, shapes).tolist()
         shared, own, seen = (
             float(np.einsum("i,i", *pair)) + 1

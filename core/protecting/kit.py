@@ -83,7 +83,7 @@ class Kit:
         settled = settled or [NOTHING_SETTLED] * len(self.patches)
         # Made on demand, since most frames of a clip come with everything settled.
         fed = self.patches[0].card.fed_preprocessing
-        rng = cache(lambda: source_of_draws(canvas.view(fed), seed))
+        rng = cache(lambda: source_of_draws(canvas.quick_view(fed), seed))
         if not second_disc:
             self._refuse_a_second_disc(canvas)
         placements = [each.placement for each in settled if each.placement] or self.place(
@@ -129,7 +129,7 @@ class Kit:
 
         @cache
         def rows(feeder: Feeder) -> Floats:
-            return feeder([canvas.view(feeder.preprocessing) for canvas in canvases])
+            return feeder([canvas.quick_view(feeder.preprocessing) for canvas in canvases])
 
         feeders = [each.feeder for each in self.protectors if canvases]
         return list(zip(*map(rows, feeders), strict=True))
@@ -148,8 +148,8 @@ class Kit:
 
     def _refuse_a_second_disc(self, canvas: Canvas) -> None:
         for each in self.protectors:
-            if (sighting := each.find(canvas, lost_too=False)).holds:
+            if each.wears_its_disc(canvas):
                 raise PhotoError(
-                    f"{canvas.name}: already has a disc of {sighting.patch}. Protect the original, "
+                    f"{canvas.name}: already has a disc of {each.patch.name}. Protect the original, "
                     "or pass `second_disc=True` to add another."
                 )

@@ -33,7 +33,7 @@ class Site(NamedTuple):
 class _Candidate(NamedTuple):
     quarter: int
     placement: Placement
-    costs: Numbers
+    costs: list[float]
     """In order of weight."""
 
 
@@ -97,7 +97,10 @@ def _best_of_each_quarter(
     for box in keep_clear:
         order = order[~_touching(discs[order], box)]
     _, firsts = np.unique(quarters[order], return_index=True)
-    return [_Candidate(quarters[i], Placement(*discs[i].tolist()), costs[i]) for i in order[firsts]]
+    return [
+        _Candidate(int(quarters[i]), Placement(*discs[i].tolist()), costs[i].tolist())
+        for i in order[firsts]
+    ]
 
 
 def _in_different_quarters(choice: Sequence[_Candidate]) -> bool:

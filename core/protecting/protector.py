@@ -95,7 +95,7 @@ class Protector:
     ) -> Disc:
         """Paint a disc whatever the photo is like, to measure it. Users' photos go to a `Kit`."""
         # Made on demand, since most frames of a clip come with everything settled.
-        view = cache(lambda: canvas.view(self.feeder.preprocessing))
+        view = cache(lambda: canvas.quick_view(self.feeder.preprocessing))
         rng = cache(lambda: source_of_draws(view(), seed))
         site = Site(self.patch.card.positions, self.patch.card.region(*canvas.size))
         settled = replace(
@@ -117,20 +117,30 @@ class Protector:
             canvas.paint(picture, placement)
         return Disc(placement, scores, noise, picture)
 
-    def find(self, canvas: Canvas, *, lost_too: bool = True) -> Sighting:
-        """A carrier that has left its place does nothing, so not every caller needs it found."""
+    def find(self, canvas: Canvas) -> Sighting:
         card, name, detector = self.patch.card, self.patch.name, self.detector
         view, region = canvas.view(card.disc_preprocessing), card.region(*canvas.size)
         if not card.needs_the_grid:
             match = detector.find(view, region)
             return Sighting(name, match.placement if match else None)
-        match = detector.find_in_a_corner(view, region)
-        if match := match or (detector.find(view, region) if lost_too else None):
+        if match := detector.find_in_a_corner(view, region) or detector.find(view, region):
             cause = self._hold.judge(view, canvas.size, match.placement)
             return Sighting(name, match.placement, cause)
-        if lost_too and (placement := detector.find_turned(view, region)):
+        if placement := detector.find_turned(view, region):
             return Sighting(name, placement, "turned")
         return Sighting(name)
+
+    def wears_its_disc(self, canvas: Canvas) -> bool:
+        """Whether `find` finds one that holds. It is quick to say no."""
+        card, whole = self.patch.card, self.patch.card.disc_preprocessing
+        if not card.needs_the_grid:
+            return (
+                self.detector.find(canvas.quick_view(whole), card.region(*canvas.size)) is not None
+            )
+        half = replace(
+            whole, size=whole.size // 2, resize=whole.resize // 2, interpolation="bilinear"
+        )
+        return self.detector.suspects_a_corner(canvas.quick_view(half)) and self.find(canvas).holds
 
     def score(self, view: Pixels) -> Floats:
         """What the generator is fed, for a view of the card's `fed_preprocessing`."""

@@ -61,6 +61,8 @@ class RawFrame:
             self._tools.viewer.look(self._frame, region, filter, size, view.ctypes.data)
         return self._views[preprocessing]
 
+    quick_view = view
+
     def paint(self, disc: Floats, placement: Placement) -> None:
         size = disc.shape[-1]
         texels = np.ascontiguousarray(disc, np.float32).reshape(3, size, size)

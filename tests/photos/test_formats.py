@@ -93,6 +93,16 @@ def test_an_ordinary_view_is_the_preprocessing_of_the_image(portrait, saved, pre
     assert np.array_equal(photo.view(preprocessing), preprocessing.view(portrait))
 
 
+@pytest.mark.parametrize("size", [(40, 33), (448, 600), (3001, 2002), (20_000, 40)], ids=str)
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_quick_view_is_nearly_the_view(portrait, preprocessing, size, mode):
+    photo = Photo.from_image(portrait.resize(size).convert(mode))
+    before = photo.quick_view(preprocessing).astype(int)
+    assert np.abs(before - photo.view(preprocessing)).mean() < 0.6
+    photo.paint(np.zeros((3, 1, 1), np.float32), Placement(size[0] / 2, size[1] / 2, 9e3, 0))
+    assert not photo.quick_view(preprocessing).any()
+
+
 def test_the_callers_image_is_left_alone(portrait, brush):
     portrait.getexif()[274] = 6
     portrait.info["comment"] = b"mine"

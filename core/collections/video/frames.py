@@ -50,6 +50,8 @@ class Frame:
     def view(self, preprocessing: Preprocessing) -> Pixels:
         return np.asarray(preprocessing.view(self._image))
 
+    quick_view = view
+
     def glance(self, preprocessing: Preprocessing) -> Floats:
         """A thumbnail of the view's luma in [0, 1], cheap enough to take of every frame."""
         left, top, right, bottom = map(int, preprocessing.region(*self.size).edges)
