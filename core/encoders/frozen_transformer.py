@@ -59,12 +59,14 @@ class FrozenTransformer(nn.Module):
         embedding: Tensor = self.pool(tokens[:, merged_into[self.pools]])
         return embedding
 
-    def first_block(self, images: Tensor, window: Window, favour: float, every: int) -> Tensor:
+    def first_block(
+        self, images: Tensor, every: int, window: Window | None = None, favour: float = 0
+    ) -> Tensor:
         """`every` nth token after one block, scaled to a variance of one.
 
         `favour` is added to the attention logits of the tokens in `window`.
         """
-        favours = (favour * self._inside(window)).to(self.embed.weight)
+        favours = (favour * self._inside(window)).to(self.embed.weight) if window else None
         tokens = self.blocks[0](self._tokenise(images), slice(None, None, every), favours)
         return functional.layer_norm(tokens, tokens.shape[2:])
 

@@ -12,7 +12,7 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.files import write_atomically
 from briarpatch.training.methods.method import Method
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 INPUTS = "photos, labels or encoder"
 CARRIER_OF_FORMAT_1 = {"texels": 70, "tolerance": 0.0, "grip_steps": 0}
 """It lay flush in its corner, and took its grip within its steps."""
@@ -65,6 +65,10 @@ class Checkpoint:
         # Format 1 knew its inputs only by the last bits of their scores, so they go unchecked.
         if version == 1 and run["method"] == "carrier":
             run |= CARRIER_OF_FORMAT_1
+        if version < 3 and run["method"] == "carrier":
+            state["objective"]["usual"] = torch.zeros(4)
+            if not run.get("texels"):  # its grip is taken, in however many steps
+                del run["grip_steps"]
         return run, state
 
 

@@ -4,7 +4,7 @@ from briarpatch.patch.card import Card, auc_keys
 from briarpatch.stats.estimates import FEW_PHOTOS, NEAR_CHANCE
 
 TASK_LOSS_TO_REPORT = 0.1
-"""In average precision, below what erasure keeps."""
+"""In average precision, below what erasure keeps, or clean photos where that was not measured."""
 
 
 def doubts(card: Card) -> list[str]:
@@ -21,11 +21,14 @@ def doubts(card: Card) -> list[str]:
         elif clean <= NEAR_CHANCE:
             found.append(f"The clean scores hardly tell {attribute}, so there was little to hide.")
     for task in card.task_names:
-        patched, erased = figures[f"patched_ap:{task}"], figures.get(f"erased_ap:{task}", 0)
-        if patched < erased - TASK_LOSS_TO_REPORT:
+        patched = figures[f"patched_ap:{task}"]
+        kept, by = figures[f"clean_ap:{task}"], "clean photos give"
+        if f"erased_ap:{task}" in figures:
+            kept, by = figures[f"erased_ap:{task}"], "erasure would keep"
+        if patched < kept - TASK_LOSS_TO_REPORT:
             found.append(
                 f"The task suffers: average precision for {task} is {patched:.2f}, "
-                f"where erasure would keep {erased:.2f}."
+                f"where {by} {kept:.2f}."
             )
     if missed := figures.get("missed_discs"):
         found.append(

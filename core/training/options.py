@@ -38,8 +38,8 @@ class ScoreChoice(ViewOptions):
     )
     reader: Any = option(
         None,
-        "the model that reads a carrier's tasks from the photo, named as --encoder is "
-        "(default: DINOv2-small at half size)",
+        "the model that reads a carrier's tasks from the photo, named as --encoder is, or a "
+        "carrier whose reader is to be shared (default: DINOv2-small at half size)",
         metavar="SPEC",
         group=SCORES,
     )

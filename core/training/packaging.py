@@ -47,6 +47,7 @@ def package(problem: Problem, generator: nn.Module, method: Method) -> Patch:
         also_sensitive=list(problem.also_sensitive),
     )
     _freeze(generator)
+    generator = method.finished(generator)
     inputs = {"scores": torch.from_numpy(problem.fed[:: 1 + len(labels) // SAMPLE_DISCS])}
     if card.noise:
         rng = torch.Generator().manual_seed(0)

@@ -13,6 +13,7 @@ from briarpatch.training.problems import Problem
 from briarpatch.training.transit import Easel, window_around
 
 STATEFUL_PARTS = ("generator", "optimizer", "schedule", "objective")
+BETAS = 0.9, 0.99
 
 
 class Stepper:
@@ -32,9 +33,7 @@ class Stepper:
             for name, parameter in self.generator.named_parameters()
         ]
         adam = method.optimizer == "adam"
-        self.optimizer = (
-            torch.optim.Adam(groups, betas=(0.9, 0.99)) if adam else torch.optim.SGD(groups)
-        )
+        self.optimizer = torch.optim.Adam(groups, betas=BETAS) if adam else torch.optim.SGD(groups)
         self.schedule = torch.optim.lr_scheduler.LambdaLR(self.optimizer, lambda s: method.rate(s))
 
     def __call__(self, batch: Batch) -> Tensor:
@@ -47,11 +46,12 @@ class Stepper:
         encode = self.encode_for(self.scorer, self.steps_taken / self.method.steps)
         scores = self.head(encode(painted, window_around(batch.placements)))
         angles = self._upload(batch.placements)[:, 3]
-        loss, gap = self.objective(Outcome(scores, rows, sources, angles, self.steps_taken))
+        outcome = Outcome(scores, rows, sources, angles, self.steps_taken, painted)
+        loss, gap = self.objective(outcome)
         self.optimizer.zero_grad()
         (loss + self.method.smoothness * _roughness(discs)).backward()
         if self.method.longest_gradient:
-            nn.utils.clip_grad_norm_(self.generator.parameters(), self.method.longest_gradient)
+            self._shorten_gradient(self.method.longest_gradient)
         self.optimizer.step()
         self.schedule.step()
         return torch.as_tensor(gap).detach()
@@ -71,6 +71,13 @@ class Stepper:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for part in STATEFUL_PARTS:
             getattr(self, part).load_state_dict(state.get(part, {}))
+
+    def _shorten_gradient(self, multiple: float) -> None:
+        """Adam remembers the usual length, as each number's mean square."""
+        squares = [s["exp_avg_sq"].sum() for s in self.optimizer.state.values() if "step" in s]
+        if squares:
+            usual = (sum(squares) / (1 - BETAS[1] ** self.steps_taken)) ** 0.5
+            nn.utils.clip_grad_norm_(self.generator.parameters(), float(multiple * usual))
 
     def _upload(self, array: NDArray[Any]) -> Tensor:
         tensor = torch.from_numpy(array)

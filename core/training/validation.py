@@ -18,7 +18,7 @@ from briarpatch.stats.erasure import fit_eraser
 from briarpatch.stats.probes import FEW_SCORES
 from briarpatch.stats.vendors import retrained_auc, task_ap
 from briarpatch.tables.labels import Labels
-from briarpatch.training.problems.embedding import attributes_of
+from briarpatch.training.problems.heads import attributes_of
 from briarpatch.training.reading import read_ahead
 
 

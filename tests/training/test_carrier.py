@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tiny
+import torch
 from PIL import Image
 
 import briarpatch
@@ -13,6 +14,8 @@ from briarpatch.protecting.protector import Protector
 from briarpatch.stats.vendors import retrained_auc
 from briarpatch.tables.labels import read_labels
 from briarpatch.training.methods import carrier
+from briarpatch.training.methods.carrier.discs import CarrierDiscs
+from briarpatch.training.methods.carrier.recipes import FINE
 from briarpatch.training.validation import validate
 
 
@@ -75,6 +78,30 @@ def test_attributes_and_tasks_may_repeat(tiny_labels, tmp_path):
     assert "patched_auc:third" in patch.validation
     photo = Image.open(tiny_labels.parent / "images/0.jpg").resize((240, 120))
     assert briarpatch.protect(photo, patch=patch, weak_patch=True).placement.stretch == 2
+
+
+def test_a_carrier_can_share_anothers_reader(tiny_carrier, tiny_labels, tmp_path):
+    given = {"sensitive": "colour", "tasks": "blue", "output": tmp_path / "p"}
+    given |= {"method": tiny.carrier(steps=1, grip_steps=1), "encoder": tiny.TRANSFORMER}
+    for change, cause in [
+        ({"tasks": "third=a"}, "its reader gives blue"),
+        ({"sensitive": ["colour", "third"]}, "does not erase third"),
+        ({"reader": "adaptive"}, "has no reader"),
+    ]:
+        with pytest.raises(briarpatch.BriarPatchError, match=cause):
+            briarpatch.train_patch(tiny_labels, **given | {"reader": tiny_carrier} | change)
+
+    patch = briarpatch.train_patch(tiny_labels, reader=tiny_carrier, **given)
+    protectors = [Protector(Patch.load(path)) for path in (tiny_carrier, patch)]
+    view = Photo.open(tiny_labels.parent / "images/0.jpg").view(protectors[0].feeder.preprocessing)
+    np.testing.assert_array_equal(*(each.score(view) for each in protectors))
+
+
+def test_stored_discs_are_the_trained_ones():
+    discs = CarrierDiscs(12, 2, FINE, torch.Generator().manual_seed(0)).requires_grad_(False)
+    inputs = torch.randn(5, 2 + FINE.noise, generator=torch.Generator().manual_seed(1))
+    scores, noise = inputs.split([2, FINE.noise], 1)
+    torch.testing.assert_close(discs.in_pixels()(scores, noise), discs(scores, noise))
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ class Outcome(NamedTuple):
     """The training photos for which their discs were made."""
     angles: Tensor
     step: int
+    images: Tensor
+    """What the encoder was given."""
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -75,6 +77,7 @@ class Method(_WithSettings, ABC):
     lam_weighs: ClassVar[str] = "keeping the scores near their clean values"
     """What λ is the weight of, in words that follow "the weight of"."""
     longest_gradient: ClassVar[float | None] = None
+    """With Adam, in multiples of the usual length."""
 
     def __post_init__(self) -> None:
         names = {field.name for field in fields(Settings)} & vars(self).keys()
@@ -91,6 +94,10 @@ class Method(_WithSettings, ABC):
 
         Whatever it remembers between steps must be a buffer, so that checkpoints hold it.
         """
+
+    def finished(self, generator: nn.Module) -> nn.Module:
+        """The trained generator, in the form that the patch stores."""
+        return generator
 
     def prepare(
         self, labels: Labels, choice: ScoreChoice, also_sensitive: Sequence[str] = ()

@@ -26,17 +26,19 @@ from briarpatch.tables.labels import Labels
 from briarpatch.training.forecast import Forecast, NoGripError
 from briarpatch.training.methods.carrier.discs import CarrierDiscs, on_the_grid
 from briarpatch.training.methods.carrier.grip import Gripper
-from briarpatch.training.methods.carrier.objective import SETTLING, CarrierObjective
+from briarpatch.training.methods.carrier.objective import CarrierObjective
 from briarpatch.training.methods.carrier.passage import Passage
 from briarpatch.training.methods.carrier.recipes import COARSE, Recipe, recipe_for
 from briarpatch.training.methods.method import Method, warm_up_and_decay
 from briarpatch.training.options import ScoreChoice
 from briarpatch.training.problems import Problem
-from briarpatch.training.problems.embedding import Setting, prepare_embedding
+from briarpatch.training.problems.embedding import prepare_embedding
+from briarpatch.training.problems.setting import Setting
 from briarpatch.training.reading import sample_views
 from briarpatch.training.transit import Easel, window_around
 
-SETTLED_RATE = 0.4
+HARDENING, HARDENING_RATE = 0.8, 0.5
+"""From this share of the steps the passages are rough, and the learning rate rises again."""
 SKETCHING = 0.95
 """Until this share of the steps, the encoder is sketched."""
 
@@ -50,7 +52,7 @@ class Carrier(Method):
     turn: float = 0.0
     tolerance: float = 0.7
     """How many pixels of the view the disc may lie off its place, along one axis."""
-    grip_steps: int = 300
+    grip_steps: int = 400
     loosest_grip: float = 0.5
     """No more is trained on a grip that is looser. docs/training.md says what it was set from."""
     texels: int | None = None
@@ -59,7 +61,7 @@ class Carrier(Method):
 
     sweep_lambdas: ClassVar = (0.3, 1.0, 3.0)
     lam_weighs: ClassVar = "keeping the tasks"
-    longest_gradient: ClassVar = 0.01
+    longest_gradient: ClassVar = 2.0
 
     def prepare(
         self, labels: Labels, choice: ScoreChoice, also_sensitive: Sequence[str] = ()
@@ -84,6 +86,10 @@ class Carrier(Method):
         start = problem.start | {"mean": codes.mean(0), "spread": codes.std(0)}
         discs.load_state_dict(start, strict=False)
         return discs
+
+    def finished(self, generator: nn.Module) -> nn.Module:
+        assert isinstance(generator, CarrierDiscs)
+        return generator.in_pixels()
 
     def objective(self, problem: Problem) -> nn.Module:
         return CarrierObjective(problem, self.lam, self.steps)
@@ -110,7 +116,8 @@ class Carrier(Method):
         return on_the_grid(size, patch_size, self.area, self.tolerance_for(encoder))
 
     def transit(self, rng: np.random.Generator, step: int, encoder: Encoder) -> Passage:
-        return Passage.draw(rng, encoder, self.tolerance_for(encoder))
+        is_rough = step >= round(HARDENING * self.steps)
+        return Passage.draw(rng, encoder, self.tolerance_for(encoder), is_rough)
 
     def encode_for(self, scorer: Scorer, done: float) -> Callable[[Tensor, Window], Tensor]:
         return scorer.sketch if done < SKETCHING else scorer.features
@@ -118,17 +125,16 @@ class Carrier(Method):
     def arrange(
         self, rows: Indices, photos: int, noise: int, rng: np.random.Generator
     ) -> tuple[Indices, Indices, Floats]:
-        """In fours: two photos of different groups, each with the same two discs of one code."""
-        fours = len(rows) // 4
-        first, second = (rng.permutation(half)[:fours] for half in np.array_split(rows, 2))
-        draws = rng.standard_normal((2 * fours, noise), np.float32)
-        sources = np.tile(rng.choice(photos, fours), 4)
-        return np.concatenate([first, first, second, second]), sources, np.tile(draws, (2, 1))
+        """In pairs: two photos of different groups, which wear the same disc."""
+        pairs = len(rows) // 2
+        halves = [rng.permutation(half)[:pairs] for half in np.array_split(rows, 2)]
+        draws = rng.standard_normal((pairs, noise), np.float32)
+        return np.concatenate(halves), np.tile(rng.choice(photos, pairs), 2), np.tile(draws, (2, 1))
 
     def rate(self, step: int) -> float:
-        if step < (first := round(SETTLING * self.steps)):
-            return warm_up_and_decay(step, first)
-        return SETTLED_RATE * warm_up_and_decay(step - first, self.steps - first)
+        if step < (first := round(HARDENING * self.steps)):
+            return warm_up_and_decay(step, self.steps)
+        return HARDENING_RATE * warm_up_and_decay(step - first, self.steps - first)
 
     def pace(self, name: str, parameter: Tensor, encoder: Encoder) -> float:
         return self._recipe(encoder).pace[name]
@@ -153,7 +159,6 @@ class Carrier(Method):
         if not isinstance(scorer.backbone, FrozenTransformer):
             raise NoGripError(Forecast.without_transformer(encoder).verdict)
         started, rng = time.perf_counter(), torch.Generator().manual_seed(self.seed)
-        discs = self._discs(encoder, len(labels.task_names), rng).to(scorer.device)
         gripper = Gripper(
             scorer.backbone,
             Easel(encoder.preprocessing, scorer.device),
@@ -162,7 +167,11 @@ class Carrier(Method):
             encoder,
             self.tolerance_for(encoder),
         )
-        grip = gripper.train(discs, self.grip_steps, np.random.default_rng(self.seed))
+        discs, grip = gripper.tightest(
+            lambda: self._discs(encoder, len(labels.task_names), rng).to(scorer.device),
+            self.grip_steps,
+            np.random.default_rng(self.seed),
+        )
         seconds = time.perf_counter() - started + self._seconds_after_the_grip(setting)
         return discs, Forecast.measured(encoder, grip, self.loosest_grip, seconds)
 

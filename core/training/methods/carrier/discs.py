@@ -60,11 +60,47 @@ class CarrierDiscs(nn.Module):
         self.coarse = FromSpectrum(half, NOISE_FALL_OFF, mirrored=False, saturation=1)
 
     def forward(self, scores: Tensor, noise: Tensor) -> Tensor:
-        (size, half), code = self.enlarge.shape, (scores - self.mean) / self.spread
-        bends = torch.cat([code, 2 * code.tanh(), (code - 1.5).tanh(), (code + 1.5).tanh()], 1) / 2
-        message = self.fine((self.base + bends @ self.code_bases).view(-1, 3, size, size))
-        mixture = noise @ self.noise_bases / len(self.noise_bases) ** 0.5
-        static = self.coarse(mixture.view(-1, 3, half, half))
-        # Symmetric, so that mirroring a photo changes nothing but the noise.
-        message = (message + message.flip(-1)) / 2**0.5
-        return torch.sigmoid(message + self.enlarge @ static @ self.enlarge.T)
+        message = self._message(
+            self.base + _bends(scores, self.mean, self.spread) @ self.code_bases
+        )
+        return _disc(message, self._static(noise @ self.noise_bases), self.enlarge)
+
+    def in_pixels(self) -> nn.Module:
+        """The same discs. Spectra serve only training, and take most of the time."""
+        messages = (self._message(spectra) for spectra in (self.base, self.code_bases))
+        return _PixelDiscs(self, *messages, self._static(self.noise_bases))
+
+    def _message(self, spectra: Tensor) -> Tensor:
+        """Symmetric, so that mirroring a photo changes nothing but the noise."""
+        size = len(self.enlarge)
+        pictures: Tensor = self.fine(spectra.view(-1, 3, size, size))
+        return ((pictures + pictures.flip(-1)) / math.sqrt(2)).flatten(1)
+
+    def _static(self, spectra: Tensor) -> Tensor:
+        half = self.enlarge.shape[1]
+        pictures: Tensor = self.coarse(spectra.view(-1, 3, half, half))
+        return pictures.flatten(1) / math.sqrt(len(self.noise_bases))
+
+
+class _PixelDiscs(nn.Module):
+    def __init__(self, trained: CarrierDiscs, base: Tensor, codes: Tensor, noises: Tensor) -> None:
+        super().__init__()
+        parts = trained.mean, trained.spread, trained.enlarge, base, codes, noises
+        self.mean, self.spread, self.enlarge, self.base, self.codes, self.noises = (
+            nn.Parameter(part, requires_grad=False) for part in parts
+        )
+
+    def forward(self, scores: Tensor, noise: Tensor) -> Tensor:
+        message = self.base + _bends(scores, self.mean, self.spread) @ self.codes
+        return _disc(message, noise @ self.noises, self.enlarge)
+
+
+def _bends(scores: Tensor, mean: Tensor, spread: Tensor) -> Tensor:
+    code = (scores - mean) / spread
+    return torch.cat([code, 2 * code.tanh(), (code - 1.5).tanh(), (code + 1.5).tanh()], 1) / 2
+
+
+def _disc(message: Tensor, static: Tensor, enlarge: Tensor) -> Tensor:
+    size, half = enlarge.shape
+    enlarged = enlarge @ static.view(-1, 3, half, half) @ enlarge.T
+    return torch.sigmoid(message.view(-1, 3, size, size) + enlarged)

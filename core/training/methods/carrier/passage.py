@@ -29,6 +29,7 @@ HALF_PIXEL = 5 / 7
 """Of the tolerance: an odd spare pixel takes this much, and the rounding of the scale the rest."""
 ODD_MARGINS, ROUNDED_SCALES = 0.5, 0.7
 """The shares of the steps that get each."""
+ROUGH = 0.9
 JPEG_TILE, MARGIN, GREY = 16, 3, 0.5
 
 
@@ -44,12 +45,15 @@ class Passage(Transit):
     mirror: bool
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, encoder: Encoder, tolerance: float) -> Self:
+    def draw(
+        cls, rng: np.random.Generator, encoder: Encoder, tolerance: float, is_rough: bool = False
+    ) -> Self:
+        """A rough one is mostly like an upload: compressed, and half a pixel off."""
         recipe = recipe_for(encoder)
         scale = float(rng.uniform(*rng.choice([*recipe.scales], p=[*recipe.scales.values()])))
         across, down = (rng.integers(JPEG_TILE, size=2) + (scale > 1) * rng.random(2)).tolist()
-        is_compressed = scale < SMALL or rng.random() < 0.5
-        shares = recipe.slipping * np.array([ODD_MARGINS, ROUNDED_SCALES])
+        is_compressed = scale < SMALL or rng.random() < (ROUGH if is_rough else 0.5)
+        shares = recipe.slipping * np.array([ROUGH if is_rough else ODD_MARGINS, ROUNDED_SCALES])
         is_odd, is_rounded = rng.random(2) < shares
         offset = rng.uniform(-1, 1, 2) * (1 - HALF_PIXEL) * is_rounded
         offset[rng.integers(2)] += HALF_PIXEL * rng.choice([-1, 1]) * is_odd

@@ -45,11 +45,12 @@ FINE = Recipe(
     fall_off=64,
     noise=128,
     # More of the photo is left, so the noise must grow much louder.
-    pace={"base": 0.5, "code_bases": 0.35, "noise_bases": 0.35},
+    # The grip is frail, and at full pace it would be shaken loose.
+    pace={"base": 0.25, "code_bases": 0.7, "noise_bases": 0.7},
     whitening=(0.3, 0.5),
     least_scale=2,
-    scales={(2, 3): 1},
-    slipping=0.7,
+    scales={(2, 2.5): 0.2, (2.5, 3.6): 0.8},
+    slipping=0.9,
     most_squashed_tolerance=0.1,
 )
 
