@@ -12,6 +12,7 @@ from sklearn.model_selection import cross_val_score
 
 import briarpatch
 from briarpatch.audit.pipelines.loaders import views_through_pipelines
+from briarpatch.cli.main import main
 from briarpatch.patch import SHIPPED, Patch, find_patch
 from briarpatch.patch.published import measured
 from briarpatch.patch.roster import count_trained_on
@@ -72,6 +73,16 @@ def test_check_passes_what_protect_writes_on_the_smallest_photos(name, scale):
     file = _saved(ImageOps.fit(PORTRAIT, (side * 4 // 3, side)), quality=75)
     written = briarpatch.protect(file, patch=name, seed=0).to_bytes()
     assert shared_kit([name]).find(Photo.decode(written, "it"))[0].holds
+    with pytest.raises(briarpatch.PhotoError, match="already has a disc"):
+        briarpatch.protect(written, patch=name)
+
+
+@pytest.mark.parametrize("name", CARRIERS)
+@pytest.mark.parametrize("size", [(4032, 3024), (1301, 2999)], ids=str)
+def test_a_large_photo_gets_no_second_disc(name, size):
+    painted = briarpatch.protect(_saved(PORTRAIT.resize(size)), patch=name, seed=0)
+    with pytest.raises(briarpatch.PhotoError, match="already has a disc"):
+        briarpatch.protect(painted.to_bytes(), patch=name)
 
 
 @pytest.mark.parametrize("name", CARRIERS)
@@ -80,7 +91,7 @@ def test_a_disc_is_found_whatever_its_code_and_noise(name):
     for seed, score in enumerate(np.linspace([-7], [5], 30, dtype=np.float32)):
         photo = Photo.from_image(blank)
         protector.protect(photo, seed=seed, settled=Settled(scores=score))
-        assert protector.find(Photo.decode(photo.encode("jpeg"), "it")).holds, score
+        assert protector.wears_its_disc(Photo.decode(photo.encode("jpeg"), "it")), score
 
 
 def test_a_carrier_without_tolerance_refuses_a_view_that_needs_some():
@@ -137,6 +148,11 @@ def test_the_quoted_figures_are_the_published_ones(name):
 def test_users_are_told_of_a_patch_that_hides_only_part():
     partial = [name for name in SHIPPED if "only part" in notice(Patch.load(name))]
     assert partial == ["clip", "universal"]
+
+
+def test_users_are_told_what_a_shipped_patch_costs_the_task(capsys):
+    main(["patches", "siglip"])
+    assert "The task suffers" in capsys.readouterr().out
 
 
 def test_the_adaptive_patch_hides_gender_and_keeps_age(shared):
