@@ -101,7 +101,8 @@ class Detector:
     def _in_the_corners(self, view: Pixels) -> Floats:
         side, across, down = self._corner_spots
         detail = self._fine.detail(view.astype(np.float32), side, side)
-        spots = cv2.remap(detail, across, down, cv2.INTER_LINEAR).reshape(len(CORNERS), -1)
+        sampled = cv2.remap(detail, across, down, cv2.INTER_LINEAR)
+        spots = np.asarray(sampled, np.float32).reshape(len(CORNERS), -1)
         explained = np.square(np.einsum("ni,ik->nk", spots, self._upright)).sum(1)
         return np.asarray(np.sqrt(explained / _energy(spots)))
 

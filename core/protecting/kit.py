@@ -150,6 +150,6 @@ class Kit:
         for each in self.protectors:
             if each.wears_its_disc(canvas):
                 raise PhotoError(
-                    f"{canvas.name}: already has a disc of {each.patch.name}. Protect the original, "
-                    "or pass `second_disc=True` to add another."
+                    f"{canvas.name}: already has a disc of {each.patch.name}. Protect the "
+                    "original, or pass `second_disc=True` to add another."
                 )

@@ -67,8 +67,8 @@ class CarrierDiscs(nn.Module):
 
     def in_pixels(self) -> nn.Module:
         """The same discs. Spectra serve only training, and take most of the time."""
-        messages = (self._message(spectra) for spectra in (self.base, self.code_bases))
-        return _PixelDiscs(self, *messages, self._static(self.noise_bases))
+        base, codes = map(self._message, (self.base, self.code_bases))
+        return _PixelDiscs(self, base, codes, self._static(self.noise_bases))
 
     def _message(self, spectra: Tensor) -> Tensor:
         """Symmetric, so that mirroring a photo changes nothing but the noise."""
