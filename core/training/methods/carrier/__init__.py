@@ -125,11 +125,11 @@ class Carrier(Method):
     def arrange(
         self, rows: Indices, photos: int, noise: int, rng: np.random.Generator
     ) -> tuple[Indices, Indices, Floats]:
-        """In pairs: two photos of different groups, which wear the same disc."""
-        pairs = len(rows) // 2
-        halves = [rng.permutation(half)[:pairs] for half in np.array_split(rows, 2)]
-        draws = rng.standard_normal((pairs, noise), np.float32)
-        return np.concatenate(halves), np.tile(rng.choice(photos, pairs), 2), np.tile(draws, (2, 1))
+        """In pairs: two photos of different groups wear one disc, and two pairs share a code."""
+        codes = len(rows) // 4
+        halves = [rng.permutation(half)[: 2 * codes] for half in np.array_split(rows, 2)]
+        draws = rng.standard_normal((2 * codes, noise), np.float32)
+        return np.concatenate(halves), np.tile(rng.choice(photos, codes), 4), np.tile(draws, (2, 1))
 
     def rate(self, step: int) -> float:
         if step < (first := round(HARDENING * self.steps)):

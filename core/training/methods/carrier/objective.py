@@ -21,7 +21,7 @@ SHORT_MEMORY = 0.95
 class CarrierObjective(nn.Module):
     """leak − spread + grip + λ·task error, on embeddings that are standardised by clean ones.
 
-    The leak is what changing the photo does, and the spread is what changing the disc does.
+    The leak is what changing the photo does, and the spread is what changing the disc's noise does.
     """
 
     leak_covariance: Tensor
@@ -50,7 +50,7 @@ class CarrierObjective(nn.Module):
         gap = leaks.square().mean()
         terms = [gap, self._looseness(outcome.images), *self._whitened(leaks, spreads)]
         leak, looseness, whitened_leak, whitened_spread = self._relative(torch.stack(terms))
-        self._remember(leaks.detach(), spreads.detach())
+        self._remember(z.detach(), leaks.detach())
 
         grown = _ramp(done, *GROWING)
         hiding = torch.lerp(
@@ -80,11 +80,11 @@ class CarrierObjective(nn.Module):
         self.usual.copy_(torch.where(self.usual > 0, now.lerp(self.usual, SHORT_MEMORY), now))
         return terms / (self.usual + 1e-12)
 
-    def _remember(self, leaks: Tensor, spreads: Tensor) -> None:
+    def _remember(self, z: Tensor, leaks: Tensor) -> None:
         """A batch is far too small to estimate a covariance of hundreds of numbers."""
-        leak = leaks.T @ leaks / len(leaks)
+        leak, pairs = leaks.T @ leaks / len(leaks), z.unflatten(0, (2, -1)).mean(0)
         self.leak_covariance.lerp_(leak, 1 - MEMORY)
-        self.covariance.lerp_(spreads.T @ spreads / len(spreads) + leak / 2, 1 - MEMORY)
+        self.covariance.lerp_(pairs.T.cov() + leak / 2, 1 - MEMORY)
 
 
 def _mean_form(rows: Tensor, matrix: Tensor) -> Tensor:
@@ -92,10 +92,13 @@ def _mean_form(rows: Tensor, matrix: Tensor) -> Tensor:
 
 
 def _effects(z: Tensor) -> tuple[Tensor, Tensor]:
-    """For each pair of photos with one disc: how they differ, and how it differs from others."""
+    """How two photos with one disc differ, and how two such pairs with one code do.
+
+    If the code counted as spread, it would drown the gradient that makes the noise grow.
+    """
     first, second = z.chunk(2)
-    pairs = (first + second) / 2
-    return (first - second) / 2**0.5, (pairs - pairs.mean(0)) / (1 - 1 / len(pairs)) ** 0.5
+    one_noise, other_noise = ((first + second) / 2).chunk(2)
+    return (first - second) / 2**0.5, (one_noise - other_noise) / 2**0.5
 
 
 def _ramp(done: float, start: float, end: float) -> float:
