@@ -6,7 +6,7 @@ from briarpatch.patch import Patch
 from briarpatch.patch.card import auc_keys
 from briarpatch.patch.published import measured
 
-STILL_TELLS = 0.65
+STILL_TELLS = 0.6
 """An AUC above which users are told so in words."""
 
 

@@ -66,7 +66,7 @@ class Checkpoint:
         if version == 1 and run["method"] == "carrier":
             run |= CARRIER_OF_FORMAT_1
         if version < 3 and run["method"] == "carrier":
-            state["objective"]["usual"] = torch.zeros(4)
+            state["objective"]["usual"] = torch.zeros(3)
             if not run.get("texels"):  # its grip is taken, in however many steps
                 del run["grip_steps"]
         return run, state

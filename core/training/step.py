@@ -28,6 +28,7 @@ class Stepper:
         self.easel = Easel(problem.encoder.preprocessing, self.device)
         self.encode_for = method.encode_for
         rate, encoder = method.learning_rate, problem.encoder
+        self.longest_gradient = method.longest_gradient(encoder)
         groups = [
             {"params": [parameter], "lr": rate * method.pace(name, parameter, encoder)}
             for name, parameter in self.generator.named_parameters()
@@ -50,8 +51,8 @@ class Stepper:
         loss, gap = self.objective(outcome)
         self.optimizer.zero_grad()
         (loss + self.method.smoothness * _roughness(discs)).backward()
-        if self.method.longest_gradient:
-            self._shorten_gradient(self.method.longest_gradient)
+        if self.longest_gradient:
+            self._shorten_gradient(self.longest_gradient)
         self.optimizer.step()
         self.schedule.step()
         return torch.as_tensor(gap).detach()

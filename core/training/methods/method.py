@@ -76,8 +76,6 @@ class Method(_WithSettings, ABC):
     sweep_lambdas: ClassVar[tuple[float, ...]] = (0.01, 0.1, 1.0)
     lam_weighs: ClassVar[str] = "keeping the scores near their clean values"
     """What λ is the weight of, in words that follow "the weight of"."""
-    longest_gradient: ClassVar[float | None] = None
-    """With Adam, in multiples of the usual length."""
 
     def __post_init__(self) -> None:
         names = {field.name for field in fields(Settings)} & vars(self).keys()
@@ -94,6 +92,10 @@ class Method(_WithSettings, ABC):
 
         Whatever it remembers between steps must be a buffer, so that checkpoints hold it.
         """
+
+    def longest_gradient(self, encoder: Encoder) -> float | None:
+        """With Adam, in multiples of the usual length."""
+        return None
 
     def finished(self, generator: nn.Module) -> nn.Module:
         """The trained generator, in the form that the patch stores."""

@@ -25,7 +25,7 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.tables.labels import Labels
 from briarpatch.training.forecast import Forecast, NoGripError
 from briarpatch.training.methods.carrier.discs import CarrierDiscs, on_the_grid
-from briarpatch.training.methods.carrier.grip import Gripper
+from briarpatch.training.methods.carrier.grip import TIGHT, Gripper
 from briarpatch.training.methods.carrier.objective import CarrierObjective
 from briarpatch.training.methods.carrier.passage import Passage
 from briarpatch.training.methods.carrier.recipes import COARSE, Recipe, recipe_for
@@ -61,7 +61,6 @@ class Carrier(Method):
 
     sweep_lambdas: ClassVar = (0.3, 1.0, 3.0)
     lam_weighs: ClassVar = "keeping the tasks"
-    longest_gradient: ClassVar = 2.0
 
     def prepare(
         self, labels: Labels, choice: ScoreChoice, also_sensitive: Sequence[str] = ()
@@ -69,7 +68,7 @@ class Carrier(Method):
         setting = self._setting(labels, choice, also_sensitive)
         if not self.grip_steps:
             return prepare_embedding(setting, choice)
-        discs, forecast = self._take_grip(setting)
+        discs, forecast = self._take_grip(setting, TIGHT)
         if not forecast.holds:
             raise NoGripError(forecast.verdict)
         return replace(prepare_embedding(setting, choice), start={"base": discs.base.data.cpu()})
@@ -78,7 +77,8 @@ class Carrier(Method):
         setting = self._setting(labels, choice, ())
         if setting.encoder.transformer is None:
             return Forecast.without_transformer(setting.encoder)
-        return self._take_grip(setting)[1]
+        # Further attempts could only tighten a grip that holds.
+        return self._take_grip(setting, self.loosest_grip)[1]
 
     def generator(self, problem: Problem, rng: torch.Generator) -> nn.Module:
         codes = torch.from_numpy(problem.fed)
@@ -139,6 +139,9 @@ class Carrier(Method):
     def pace(self, name: str, parameter: Tensor, encoder: Encoder) -> float:
         return self._recipe(encoder).pace[name]
 
+    def longest_gradient(self, encoder: Encoder) -> float:
+        return self._recipe(encoder).longest_gradient
+
     def _recipe(self, encoder: Encoder) -> Recipe:
         return COARSE if self.texels else recipe_for(encoder)
 
@@ -154,7 +157,7 @@ class Carrier(Method):
         radius = self.positions(encoder).radius(Box(0, 0, size, size))
         return CarrierDiscs(self.texels or 2 * round(radius), tasks, self._recipe(encoder), rng)
 
-    def _take_grip(self, setting: Setting) -> tuple[CarrierDiscs, Forecast]:
+    def _take_grip(self, setting: Setting, enough: float) -> tuple[CarrierDiscs, Forecast]:
         encoder, scorer, labels = setting.encoder, setting.scorer, setting.training
         if not isinstance(scorer.backbone, FrozenTransformer):
             raise NoGripError(Forecast.without_transformer(encoder).verdict)
@@ -170,6 +173,7 @@ class Carrier(Method):
         discs, grip = gripper.tightest(
             lambda: self._discs(encoder, len(labels.task_names), rng).to(scorer.device),
             self.grip_steps,
+            enough,
             np.random.default_rng(self.seed),
         )
         seconds = time.perf_counter() - started + self._seconds_after_the_grip(setting)

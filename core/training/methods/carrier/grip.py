@@ -42,7 +42,11 @@ class Gripper:
     tolerance: float
 
     def tightest(
-        self, untrained: Callable[[], CarrierDiscs], steps: int, rng: np.random.Generator
+        self,
+        untrained: Callable[[], CarrierDiscs],
+        steps: int,
+        enough: float,
+        rng: np.random.Generator,
     ) -> tuple[CarrierDiscs, float]:
         """Discs whose base picture is trained, and how much the tokens after the first block
         still change with the photo, where 1 is as much as with no disc.
@@ -51,7 +55,7 @@ class Gripper:
         for _ in range(ATTEMPTS):
             self._train(discs := untrained(), steps, rng)
             attempts.append((discs, grip := self._mean_change(discs) / plain if plain else 1.0))
-            if grip <= TIGHT:
+            if grip <= enough:
                 break
         return min(attempts, key=lambda attempt: attempt[1])
 

@@ -41,21 +41,22 @@ class CarrierObjective(nn.Module):
         self.lam, self.steps, self.whitening = lam, steps, recipe_for(problem.encoder).whitening
         for name in ("leak_covariance", "covariance"):
             self.register_buffer(name, 1e-3 * torch.eye(clean.shape[1]))
-        self.register_buffer("usual", torch.zeros(4))
+        self.register_buffer("usual", torch.zeros(3))
 
     def forward(self, outcome: Outcome) -> tuple[Tensor, Tensor]:
         done = outcome.step / self.steps
         z = (outcome.scores - self.centre) * self.scale
         leaks, spreads = _effects(z)
         gap = leaks.square().mean()
-        terms = [gap, self._looseness(outcome.images), *self._whitened(leaks, spreads)]
-        leak, looseness, whitened_leak, whitened_spread = self._relative(torch.stack(terms))
+        exposed, whitened_spread = self._whitened(leaks, spreads)
+        terms = torch.stack([gap, self._looseness(outcome.images), exposed])
+        leak, looseness, whitened_leak = self._relative(terms)
         self._remember(z.detach(), leaks.detach())
 
         grown = _ramp(done, *GROWING)
         hiding = torch.lerp(
             leak - grown * SPREAD_WEIGHT * spreads.square().mean().log(),
-            whitened_leak - whitened_spread,
+            whitened_leak - whitened_spread.log(),
             _ramp(done, *self.whitening),
         )
         task_error = self.task_error(z, outcome.sources)

@@ -16,6 +16,8 @@ class Recipe:
     """The frequency from which fine detail counts for less."""
     noise: int
     pace: Mapping[str, float]
+    longest_gradient: float
+    """At 1 all steps count alike, which shapes the noise best. Above it, a slip counts for more."""
     whitening: tuple[float, float]
     """As shares of the steps: when the leak comes to be whitened."""
     least_scale: float
@@ -34,6 +36,7 @@ COARSE = Recipe(
     noise=256,
     # The noise's gradient is faint, and at full pace it would wander until it broke the hold.
     pace={"base": 1.0, "code_bases": 0.7, "noise_bases": 0.2},
+    longest_gradient=1,
     whitening=(0.12, 0.28),
     least_scale=LEAST_SCALE,
     scales={(1, 1): 0.25, (1, 1.6): 0.15, (1.6, 2.6): 0.6},
@@ -47,6 +50,7 @@ FINE = Recipe(
     # More of the photo is left, so the noise must grow much louder.
     # The grip is frail, and at full pace it would be shaken loose.
     pace={"base": 0.25, "code_bases": 0.7, "noise_bases": 0.7},
+    longest_gradient=2,
     whitening=(0.3, 0.5),
     least_scale=2,
     scales={(2, 2.5): 0.2, (2.5, 3.6): 0.8},
