@@ -66,7 +66,7 @@ def remedies(patch: Patch, album: Album) -> Iterator[tuple[str, str, Remedy]]:
 
 
 def main() -> None:
-    args = parser_of(__doc__, count=300).parse_args()
+    args = parser_of(__doc__, count=200).parse_args()
     with album_for(args) as album, matplotlib.rc_context(THEME):
         figure = Figure((3.2 * len(args.names), 3.6), layout="constrained")
         (panels,) = figure.subplots(1, len(args.names), sharex=True, sharey=True, squeeze=False)
