@@ -85,9 +85,14 @@ class Disc {
         cos_(std::cos(placement.angle)),
         sin_(std::sin(placement.angle)),
         texels_per_pixel_(T(size) / 2 / placement.radius),
-        last_(T(size - 1)) {}
+        last_(T(size - 1)),
+        zero_(T(size < 0)),
+        one_(T(size > 0)) {}
 
   BRIARPATCH_INLINE Span rows(int height) const { return at_.rows(height); }
+  BRIARPATCH_INLINE Span columns(int width) const {
+    return span_around(at_.x, at_.reach() * stretch_, width);
+  }
 
   // The columns of one row that the disc can touch.
   BRIARPATCH_INLINE Span chord(int row, int width) const {
@@ -98,11 +103,11 @@ class Disc {
 
   BRIARPATCH_INLINE Tap<T> tap(int column, int row) const {
     const T across = (T(column) + T(0.5) - at_.x) * squash_, down = T(row) + T(0.5) - at_.y;
-    const T u = clamp<T>((across * cos_ + down * sin_) * texels_per_pixel_ + last_ / 2, 0, last_);
-    const T v = clamp<T>((down * cos_ - across * sin_) * texels_per_pixel_ + last_ / 2, 0, last_);
+    const T u = clamp<T>((across * cos_ + down * sin_) * texels_per_pixel_ + last_ / 2, zero_, last_);
+    const T v = clamp<T>((down * cos_ - across * sin_) * texels_per_pixel_ + last_ / 2, zero_, last_);
     const T distance = std::sqrt(across * across + down * down);
     const int left = int(u), top = int(v);
-    return {left, top, u - T(left), v - T(top), clamp<T>(at_.reach() - distance, 0, 1)};
+    return {left, top, u - T(left), v - T(top), clamp<T>(at_.reach() - distance, zero_, one_)};
   }
 
   struct Footprint {
@@ -122,6 +127,7 @@ class Disc {
  private:
   Placement<T> at_;
   T stretch_, squash_, cos_, sin_, texels_per_pixel_, last_;
+  T zero_, one_;  // given constants, GCC clamps with several blends in place of min and max
 };
 
 }  // namespace briarpatch

@@ -238,7 +238,7 @@ def _check_out(images: Tensor, out: Tensor) -> None:
     check_same_device(images=images, out=out)
     if out.numel() and any(n > 1 and not s for n, s in zip(out.shape, out.stride(), strict=True)):
         raise BriarPatchError("out is an expanded tensor, whose elements share memory")
-    if _overlap(images, out) and (_view(images) != _view(out) or images.dtype != out.dtype):
+    if (_view(images) != _view(out) or images.dtype != out.dtype) and _overlap(images, out):
         raise BriarPatchError("out must be the images themselves or lie apart from them")
 
 

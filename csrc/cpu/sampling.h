@@ -62,19 +62,13 @@ class Run {
     const int padded = (length_ + 7) / 8 * 8;
     for (int i = 0; i < padded; ++i) {
       const Tap<T> tap = disc.tap(columns.begin + i, row);
+      const T lower = tap.coverage * tap.below, upper = tap.coverage - lower;
       offset_[i] = unsigned(tap.row * pitch + tap.column);
-      weight_[1][i] = tap.right;
-      weight_[2][i] = tap.below;
+      weight_[0][i] = upper - upper * tap.right;
+      weight_[1][i] = upper * tap.right;
+      weight_[2][i] = lower - lower * tap.right;
+      weight_[3][i] = lower * tap.right;
       coverage_[i] = tap.coverage;
-    }
-    // In one loop with the above, GCC would work out each product for every branch of each clamp.
-    for (int i = 0; i < padded; ++i) {
-      const T right = weight_[1][i], lower = coverage_[i] * weight_[2][i];
-      const T upper = coverage_[i] - lower;
-      weight_[0][i] = upper - upper * right;
-      weight_[1][i] = upper * right;
-      weight_[2][i] = lower - lower * right;
-      weight_[3][i] = lower * right;
     }
   }
 
@@ -146,12 +140,13 @@ class Run {
 
 // A disc's rows are too short for the processor to foresee the next one.
 template <class Pixel>
-BRIARPATCH_INLINE void prefetch_row(const Batch<Pixel>& batch, int64_t photo, int row, Span chord) {
+BRIARPATCH_INLINE void prefetch_row(const Batch<Pixel>& batch, int64_t photo, int row,
+                                    Span columns) {
   constexpr int kCacheLine = 64 / sizeof(Pixel), kEnough = 128;
-  if (chord.empty() || !(batch.planar() || batch.interleaved())) return;
-  const int last = lesser(chord.end - chord.begin, kEnough) * int(batch.column_stride) - 1;
+  if (columns.empty() || !(batch.planar() || batch.interleaved())) return;
+  const int last = lesser(columns.end - columns.begin, kEnough) * int(batch.column_stride) - 1;
   for (int plane = 0; plane < (batch.planar() ? 3 : 1); ++plane) {
-    const Pixel* first = batch.at(photo, plane, row, chord.begin);
+    const Pixel* first = batch.at(photo, plane, row, columns.begin);
     for (int i = 0; i < last; i += kCacheLine) prefetch(first + i);
     prefetch(first + last);
   }
@@ -163,9 +158,11 @@ BRIARPATCH_INLINE void for_each_run(const Disc<T> disc, int pitch, const Batch<P
                                     int64_t photo, Span rows, const Visit& visit) {
   constexpr int kRowsAhead = 4;
   rows = rows & disc.rows(batch.height);
+  // Fetching the whole square costs less than the branches that chords of every length mispredict.
+  const Span columns = disc.columns(batch.width);
   for (int row = rows.begin, ahead = rows.begin; row < rows.end; ++row) {
     for (; ahead < lesser(row + kRowsAhead, rows.end); ++ahead)
-      prefetch_row(batch, photo, ahead, disc.chord(ahead, batch.width));
+      prefetch_row(batch, photo, ahead, columns);
     for (Span rest = disc.chord(row, batch.width); !rest.empty(); rest.begin += Run<T>::kCapacity)
       visit(Run<T>(disc, pitch, row, rest), batch.at(photo, 0, row, rest.begin));
   }
