@@ -12,9 +12,9 @@ from briarpatch.demo.rendering import alert, render
 from briarpatch.demo.visits import Visits
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch
+from briarpatch.patch.card import NEAR_CHANCE
 from briarpatch.patch.published import measured
 from briarpatch.protecting.protector import Protector
-from briarpatch.stats.estimates import NEAR_CHANCE
 
 
 class EvidenceTab:

@@ -24,10 +24,10 @@ from briarpatch.audit.report import per_photo
 from briarpatch.audit.report.summary import size_warnings, summarise
 from briarpatch.audit.subjects import Subject
 from briarpatch.patch import Card
+from briarpatch.patch.card import NEAR_CHANCE
 from briarpatch.progress import stage, track
 from briarpatch.report import embed_picture
 from briarpatch.stats.cohort import Cohort, link
-from briarpatch.stats.estimates import NEAR_CHANCE
 from briarpatch.tables.labels import UNKNOWN, Labels
 
 

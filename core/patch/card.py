@@ -11,6 +11,8 @@ from briarpatch.patch.hub_weights import HubWeights
 from briarpatch.photos.preprocessing import BetweenLoaders, Preprocessing
 
 MAX_NOISE = 4096
+NEAR_CHANCE = 0.6
+"""An attacker whose AUC is over this was not held."""
 LEAST_EFFECT = 0.2
 """The share of the vendor's lead over chance that a patch must take away."""
 LEAST_SCALE, MOST_SCALE = 0.875, 16

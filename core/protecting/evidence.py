@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 
 from briarpatch.patch import Patch
-from briarpatch.patch.card import auc_keys
+from briarpatch.patch.card import NEAR_CHANCE, auc_keys
 from briarpatch.patch.published import measured
-
-STILL_TELLS = 0.6
-"""An AUC above which users are told so in words."""
 
 
 def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) -> list[str]:
@@ -39,7 +36,7 @@ def plain_words(patches: Sequence[Patch], *, kept_metadata: bool | None = None) 
 def _shortfall(patch: Patch) -> str | None:
     if patch.card.is_weak:
         return f"{patch.name} hid almost nothing when it was measured."
-    if measured(patch).figures.get("patched_auc", 0) > STILL_TELLS:
+    if measured(patch).figures.get("patched_auc", 0) > NEAR_CHANCE:
         return (
             f"When {patch.name} was measured, it hid only part: {patch.card.sensitive} could "
             "still be told for many photos."

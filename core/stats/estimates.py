@@ -18,8 +18,6 @@ Draws = Numbers
 """A figure on the sample itself, then on each resample: NaN where a class is missing."""
 
 CHANCE = 0.5
-NEAR_CHANCE = 0.6
-"""An attacker whose AUC is over this was not held."""
 FEW_PHOTOS = 200
 """With fewer, an attacker may be near chance only because it had too little to learn from."""
 DECIMALS = 4

@@ -1,7 +1,7 @@
 """What a patch's held-out figures give reason to warn about. It needs no extra."""
 
-from briarpatch.patch.card import Card, auc_keys
-from briarpatch.stats.estimates import FEW_PHOTOS, NEAR_CHANCE
+from briarpatch.patch.card import NEAR_CHANCE, Card, auc_keys
+from briarpatch.stats.estimates import FEW_PHOTOS
 
 TASK_LOSS_TO_REPORT = 0.1
 """In average precision, below what erasure keeps, or clean photos where that was not measured."""

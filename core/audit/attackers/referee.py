@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 from briarpatch.arrays import Floats, Indices
 from briarpatch.audit.findings import Attack, AttackVerdict
 from briarpatch.audit.observation import Signal
+from briarpatch.patch.card import NEAR_CHANCE
 from briarpatch.stats.cohort import Cohort
-from briarpatch.stats.estimates import CHANCE, NEAR_CHANCE, Draws, Estimate, Numbers, rounded
+from briarpatch.stats.estimates import CHANCE, Draws, Estimate, Numbers, rounded
 from briarpatch.stats.probes import Probe, ProbeName, probe_auc
 
 

@@ -14,8 +14,9 @@ from briarpatch.audit.findings import (
     Summary,
     TaskFigures,
 )
+from briarpatch.patch.card import NEAR_CHANCE
 from briarpatch.stats.cohort import FEW_IN_A_GROUP, Cohort
-from briarpatch.stats.estimates import FEW_PHOTOS, NEAR_CHANCE, Estimate
+from briarpatch.stats.estimates import FEW_PHOTOS, Estimate
 
 HEADLINES = {
     AttackVerdict.NEAR_CHANCE: "A retrained linear vendor was held near chance on {}",
