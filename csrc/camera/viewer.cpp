@@ -110,14 +110,16 @@ BRIARPATCH_INLINE void Viewer::mix_rows(const Plane& plane, int row, Span column
   const int length = (columns.end - columns.begin) * int(plane.bytes.column_stride);
   const Span rows = down_.spans[row];
   const int16_t* weights = down_.weights_of(row);
-  std::fill_n(line, length, int16_t(0));
+  // Levels count from grey. If GCC knew that they have no sign, it would multiply in 32 bits.
+  constexpr int kGrey = 128;
+  std::fill_n(line, length, int16_t(kGrey * kUnitsBefore / 2));
   // Three at once, which saves loading and storing the sums. Past the last, the weights are zero.
   for (int first = rows.begin; first < rows.end; first += 3, weights += 3) {
     const auto source = [&](int i) -> const uint8_t* {
       return plane.bytes.at(0, 0, lesser(first + i, rows.end - 1), columns.begin);
     };
     const auto part = [](uint8_t level, int16_t weight) {
-      return weighted(int16_t(level * kUnitsBefore), weight);
+      return weighted(int16_t((level - kGrey) * kUnitsBefore), weight);
     };
     const uint8_t *a = source(0), *b = source(1), *c = source(2);
     const int16_t of_a = weights[0], of_b = weights[1], of_c = weights[2];
