@@ -60,7 +60,8 @@ install(DIRECTORY csrc/cmake/ DESTINATION lib/cmake/briarpatch)
 
 if(BRIARPATCH_PYTHON OR BRIARPATCH_TESTS)
   find_package(Threads REQUIRED)
-  add_library(briarpatch_cpu STATIC csrc/cpu/mmd.cpp csrc/cpu/overpaint.cpp csrc/cpu/parallel.cpp)
+  add_library(briarpatch_cpu STATIC csrc/cpu/mmd.cpp csrc/cpu/overpaint.cpp csrc/cpu/parallel.cpp
+                                    csrc/reader/linear.cpp csrc/reader/transformer.cpp)
   target_include_directories(briarpatch_cpu PUBLIC csrc)
   target_link_libraries(briarpatch_cpu PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(briarpatch_cpu PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -80,7 +81,7 @@ endif()
 if(BRIARPATCH_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_native NO_EXTRAS csrc/bindings.cpp)
+  pybind11_add_module(_native NO_EXTRAS csrc/bindings.cpp csrc/matrix_bindings.cpp)
   target_link_libraries(_native PRIVATE briarpatch_kernel briarpatch_cpu
                                         $<TARGET_NAME_IF_EXISTS:briarpatch_cuda>)
   target_compile_definitions(_native PRIVATE BRIARPATCH_HAS_CUDA=$<TARGET_EXISTS:briarpatch_cuda>)

@@ -8,6 +8,7 @@ COMMANDS = (
     "operators.py --growth",
     "training.py",
     "training_memory.py",
+    "reader.py",
     "protect.py",
     "frames.py",
     "shards.py",

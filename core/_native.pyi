@@ -1,5 +1,5 @@
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeAlias
 
 from briarpatch.arrays import Floats, Pixels
 
@@ -15,6 +15,25 @@ HAS_CUDA: bool
 MAX_PHOTO_SIDE: int
 MAX_FRAME_SIDE: int
 MAX_PATCH_SIDE: int
+TRANSFORMER_BEATS_LIBRARIES: bool
+
+class _Layer(Protocol):
+    @property
+    def weight(self) -> Floats: ...
+    @property
+    def bias(self) -> Floats: ...
+
+class Transformer:
+    def __init__(
+        self,
+        embedding: Floats,
+        positions: Floats,
+        blocks: Iterable[tuple[_Layer, ...]],
+        heads: int,
+        epsilon: float,
+        /,
+    ) -> None: ...
+    def __call__(self, patches: Floats, /) -> Floats: ...
 
 class Viewer:
     def look(
@@ -27,6 +46,7 @@ class Painter:
     ) -> None: ...
 
 def view_of_photo(pixels: Pixels, region: Sequence[float], filter: str, size: int, /) -> Pixels: ...
+def product(left: Floats, right: Floats, /) -> Floats: ...
 def check_frame(frame: _Frame, /) -> None: ...
 def paint_disc(pixels: Pixels, disc: Floats, placement: Sequence[float]) -> None: ...
 def patch_gradient_workspace(count: int, size: int, shared: bool, itemsize: int, /) -> int: ...

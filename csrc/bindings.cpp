@@ -14,6 +14,7 @@
 #include "camera/viewer.h"
 #include "cpu/cpu.h"
 #include "cuda/cuda.h"
+#include "matrix_bindings.h"
 
 namespace py = pybind11;
 
@@ -177,4 +178,5 @@ PYBIND11_MODULE(_native, module) {
   module.def("mmd_loss_float64", &mmd_loss<double>, without_gil);
   module.def("patch_gradient_workspace", &cuda::patch_gradient_workspace);
   module.def("mmd_workspace", &cuda::mmd_workspace);
+  bind_matrices(module);
 }

@@ -103,8 +103,10 @@ class Disc {
 
   BRIARPATCH_INLINE Tap<T> tap(int column, int row) const {
     const T across = (T(column) + T(0.5) - at_.x) * squash_, down = T(row) + T(0.5) - at_.y;
-    const T u = clamp<T>((across * cos_ + down * sin_) * texels_per_pixel_ + last_ / 2, zero_, last_);
-    const T v = clamp<T>((down * cos_ - across * sin_) * texels_per_pixel_ + last_ / 2, zero_, last_);
+    const T u =
+        clamp<T>((across * cos_ + down * sin_) * texels_per_pixel_ + last_ / 2, zero_, last_);
+    const T v =
+        clamp<T>((down * cos_ - across * sin_) * texels_per_pixel_ + last_ / 2, zero_, last_);
     const T distance = std::sqrt(across * across + down * down);
     const int left = int(u), top = int(v);
     return {left, top, u - T(left), v - T(top), clamp<T>(at_.reach() - distance, zero_, one_)};

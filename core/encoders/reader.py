@@ -21,6 +21,12 @@ class _ClassAndMean(nn.Module):
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1)
 
 
+def is_light_reader(model: Encoder) -> bool:
+    """With the hub's weights, by whose names `LightReader` finds its layers."""
+    pool = model.transformer and model.transformer.pool
+    return isinstance(pool, _ClassAndMean) and model.hub_weights is not None
+
+
 def light_readers() -> list[Encoder]:
     """On a view of half the size, which has a quarter of the tokens. They differ in their zoom."""
     whole = load_encoder(LIGHT_READER)

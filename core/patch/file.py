@@ -74,6 +74,8 @@ class Patch:
     """The direction of a photo's features to margins, all negative for an unfamiliar photo."""
     own_weights: dict[str, NDArray[Any]] = field(default_factory=dict)
     """What graphs borrow for a model that is not on the hub, so that the file holds it once."""
+    reader_head: AffineMap | None = None
+    """The last layer of `reader`, if that is the light reader, which can then run without ONNX."""
     name: str = "the patch"
     """What the user calls it. It is not stored."""
 
@@ -108,19 +110,18 @@ class Patch:
                 graphs["encoder"],
                 graphs.get("fast_encoder"),
                 graphs["generator"],
-                AffineMap(tensors["vendor.weight"], tensors["vendor.bias"]),
-                AffineMap(tensors["task_vendor.weight"], tensors["task_vendor.bias"]),
+                _affine(tensors, "vendor"),
+                _affine(tensors, "task_vendor"),
                 tensors["templates"],
-                AffineMap(tensors["eraser.weight"], tensors["eraser.bias"]),
+                _affine(tensors, "eraser"),
                 graphs["reader"] if metadata.card.carried else None,
-                AffineMap(tensors["familiarity.weight"], tensors["familiarity.bias"])
-                if "familiarity.weight" in tensors
-                else None,
+                _affine(tensors, "familiarity") if "familiarity.weight" in tensors else None,
                 {
                     key.removeprefix(OWN_WEIGHTS): array
                     for key, array in tensors.items()
                     if key.startswith(OWN_WEIGHTS)
                 },
+                _affine(tensors, "reader_head") if "reader_head.weight" in tensors else None,
                 name,
             )
             patch._check_shapes()
@@ -159,18 +160,12 @@ class Patch:
         named = {"encoder": self.encoder, "fast_encoder": self.fast_encoder}
         named |= {"generator": self.generator, "reader": self.reader}
         graphs = {key: graph for key, graph in named.items() if graph}
-        numbers = {
-            "vendor.weight": self.vendor.weight,
-            "vendor.bias": self.vendor.bias,
-            "task_vendor.weight": self.task_vendor.weight,
-            "task_vendor.bias": self.task_vendor.bias,
-            "templates": self.templates,
-            "eraser.weight": self.eraser.weight,
-            "eraser.bias": self.eraser.bias,
-        }
-        if self.familiarity:
-            numbers["familiarity.weight"] = self.familiarity.weight
-            numbers["familiarity.bias"] = self.familiarity.bias
+        maps = {"vendor": self.vendor, "task_vendor": self.task_vendor, "eraser": self.eraser}
+        optional = {"familiarity": self.familiarity, "reader_head": self.reader_head}
+        numbers = {"templates": self.templates}
+        for key, affine in (maps | optional).items():
+            if affine:
+                numbers |= {f"{key}.weight": affine.weight, f"{key}.bias": affine.bias}
         tensors: dict[str, Any] = {
             **{key: np.frombuffer(graph.onnx, np.uint8) for key, graph in graphs.items()},
             **{key: np.ascontiguousarray(array, np.float32) for key, array in numbers.items()},
@@ -211,6 +206,9 @@ class Patch:
         ):
             if (affine.weight.shape, affine.bias.shape) != ((len(names), width), (len(names),)):
                 raise ValueError("a vendor or the eraser does not match the names of the scores")
+        head, rows = self.reader_head, (len(card.carried),)
+        if head and (head.weight.shape[:-1], head.bias.shape) != (rows, rows):
+            raise ValueError("the reader's head does not match the names of the scores")
         if self.templates.ndim != 4 or self.templates.shape[1] != 3:
             raise ValueError("the templates are not RGB pictures")
 
@@ -246,9 +244,14 @@ def load_patches(
     return tuple(patches)
 
 
+def _affine(tensors: dict[str, NDArray[Any]], key: str) -> AffineMap:
+    return AffineMap(tensors[f"{key}.weight"], tensors[f"{key}.bias"])
+
+
 def _digest(tensors: dict[str, NDArray[Any]], text: str) -> str:
-    """Without `familiarity`, which changes no disc."""
-    kept = {key: array for key, array in tensors.items() if not key.startswith("familiarity.")}
+    """Without `familiarity`, which changes no disc, or `reader_head`, which a graph also holds."""
+    left_out = ("familiarity.", "reader_head.")
+    kept = {key: array for key, array in tensors.items() if not key.startswith(left_out)}
     return hashlib.sha256(safetensors.numpy.save(kept, {METADATA_KEY: text})).hexdigest()
 
 

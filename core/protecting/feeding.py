@@ -12,6 +12,7 @@ from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Graph, Patch
 from briarpatch.patch.backends import Backend
 from briarpatch.patch.backends.known_answers import known_pictures
+from briarpatch.patch.backends.light_reader import LightReader
 from briarpatch.patch.backends.onnx_runtime import CPU, Session, gpu_providers
 from briarpatch.protecting.gathering import Gatherer
 
@@ -29,7 +30,7 @@ class Feeder:
             raise BriarPatchError(f"`backend=...` must be onnxruntime or tensorrt, not {backend!r}")
         self.preprocessing = patch.card.fed_preprocessing
         self._patch, self._threads, self._backend = patch, threads, backend
-        self._network: Session | Engine | None = None
+        self._network: Session | Engine | LightReader | None = None
         self._opening = threading.Lock()
         self._together = Gatherer(self._scores, MOST_VIEWS)
 
@@ -39,14 +40,15 @@ class Feeder:
 
     def __call__(self, views: Sequence[Pixels]) -> Floats:
         """A row for each view."""
-        if self.provider != CPU:
+        if self.provider not in (CPU, LightReader.provider):
             return self._together(views)
         step = self._batch_size if len(views) > 1 else 1
         batches = (np.stack(views[start : start + step]) for start in range(0, len(views), step))
         return np.concatenate([self._scores(batch) for batch in batches])
 
     def _scores(self, batch: Pixels) -> Floats:
-        return self._opened()(batch, "scores")[0]
+        network = self._opened()
+        return network(batch) if isinstance(network, LightReader) else network(batch, "scores")[0]
 
     @cached_property
     def _batch_size(self) -> int:
@@ -59,19 +61,22 @@ class Feeder:
         alone = np.concatenate([self._scores(picture[None]) for picture in pictures])
         return MOST_VIEWS if np.array_equal(self._scores(np.stack(pictures)), alone) else 1
 
-    def _opened(self) -> "Session | Engine":
+    def _opened(self) -> "Session | Engine | LightReader":
         with self._opening:
             self._network = self._network or self._open()
             return self._network
 
-    def _open(self) -> "Session | Engine":
+    def _open(self) -> "Session | Engine | LightReader":
         patch = self._patch
         if self._backend == "tensorrt":
             from briarpatch.patch.backends.tensorrt import open_encoder
 
             return open_encoder(patch)
-        graph = patch.feeder if gpu_providers() else patch.fast_encoder or patch.feeder
-        return open_graph(patch, graph, self._threads)
+        if gpu_providers() or patch.fast_encoder is None:
+            return open_graph(patch, patch.feeder, self._threads)
+        if patch.reader_head and LightReader.is_fastest:
+            return LightReader(patch)
+        return open_graph(patch, patch.fast_encoder, self._threads)
 
 
 def open_graph(patch: Patch, graph: Graph, threads: int | None) -> Session:

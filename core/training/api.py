@@ -66,7 +66,7 @@ def train_patch(labels: TableSource, *, options: TrainOptions) -> TrainedPatch |
     if options.epochs:
         method = replace(method, steps=options.epochs * math.ceil(len(rows) / method.batch_size))
     if options.dry_run or options.output is None:
-        return method.forecast(rows, options)
+        return method.forecast(rows, options, others)
     card = train(rows, options, method, options.output, others).card
     return TrainedPatch(
         options.output,

@@ -64,6 +64,7 @@ def package(problem: Problem, generator: nn.Module, method: Method) -> Patch:
         fit_eraser(problem.clean, labels.groups),
         reader.graph if reader else None,
         own_weights=problem.own_weights,
+        reader_head=reader.head if reader else None,
     )
 
 

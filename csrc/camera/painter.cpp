@@ -1,14 +1,12 @@
 #include "camera/painter.h"
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace briarpatch::camera {
 
 void Painter::paint(const Frame& frame, const float* disc, int size, Placement<float> at,
                     float stretch) {
-  const auto finite = [](float value) { return std::isfinite(value); };
-  if (size < 1 || size > kMaxPatchSide || !std::all_of(disc, disc + 3 * size * size, finite))
+  if (size < 1 || size > kMaxPatchSide || !cpu::all_finite(disc, 3 * size * size))
     throw std::invalid_argument(briarpatch_status_message(BRIARPATCH_BAD_DISC));
   if (!at.valid() || !std::isnormal(stretch) || stretch < 0)
     throw std::invalid_argument(briarpatch_status_message(BRIARPATCH_BAD_PLACEMENT));

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <new>
 
 #include "briarpatch.h"
@@ -13,12 +12,10 @@ briarpatch_status briarpatch_paint_ellipse(briarpatch_photo photo, const float* 
                                            briarpatch_placement placement, float stretch) {
   using namespace briarpatch;
   const Placement<float> at{placement.x, placement.y, placement.radius, placement.angle};
-  const auto finite = [](float value) { return std::isfinite(value); };
   if (!photo.red || lesser(photo.width, photo.height) < 1 ||
       greater(photo.width, photo.height) > kMaxPhotoSide)
     return BRIARPATCH_BAD_PHOTO;
-  if (!disc || size < 1 || size > kMaxPatchSide ||
-      !std::all_of(disc, disc + 3 * size * size, finite))
+  if (!disc || size < 1 || size > kMaxPatchSide || !cpu::all_finite(disc, 3 * size * size))
     return BRIARPATCH_BAD_DISC;
   if (!at.valid() || !std::isnormal(stretch) || stretch < 0) return BRIARPATCH_BAD_PLACEMENT;
 
@@ -26,8 +23,10 @@ briarpatch_status briarpatch_paint_ellipse(briarpatch_photo photo, const float* 
       photo.red,         1, photo.height, photo.width, 0, photo.channel_stride, photo.row_stride,
       photo.pixel_stride};
   try {
-    const cpu::Texture<float> texture({disc, size, true}, 0, {{255, 255, 255}, {0, 0, 0}});
-    cpu::vectorised([&] { cpu::blend(at, texture, batch, 0, {0, photo.height}, stretch); });
+    cpu::vectorised([&] {
+      const cpu::Texture<float> texture({disc, size, true}, 0, {{255, 255, 255}, {0, 0, 0}});
+      cpu::blend(at, texture, batch, 0, {0, photo.height}, stretch);
+    });
   } catch (const std::bad_alloc&) {
     return BRIARPATCH_OUT_OF_MEMORY;
   }

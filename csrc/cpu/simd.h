@@ -2,11 +2,16 @@
 // once for the baseline (SSE2, NEON) and, on x86-64 with GCC or Clang, once more for AVX2.
 #pragma once
 
+#include <cfloat>
+
 #include "geometry.h"
 
 namespace briarpatch::cpu {
 
 #if defined(__x86_64__) && defined(__GNUC__)
+#define BRIARPATCH_X86
+
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
 template <class Work>
 __attribute__((target("avx2,fma"), flatten)) void with_avx2(const Work& work) {
@@ -15,13 +20,15 @@ __attribute__((target("avx2,fma"), flatten)) void with_avx2(const Work& work) {
 
 template <class Work>
 void vectorised(const Work& work) {
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+  if (has_avx2())
     with_avx2(work);
   else
     work();
 }
 
 #else
+
+inline bool has_avx2() { return false; }
 
 template <class Work>
 void vectorised(const Work& work) {
@@ -34,6 +41,13 @@ BRIARPATCH_INLINE void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
   __builtin_prefetch(address);
 #endif
+}
+
+// It never stops early, so that it vectorises.
+inline bool all_finite(const float* values, int count) {
+  int bad = 0;
+  for (int i = 0; i < count; ++i) bad |= !(std::fabs(values[i]) <= FLT_MAX);
+  return !bad;
 }
 
 // Red, green, blue and a spare lane. Compilers do not reliably see one register in an array.

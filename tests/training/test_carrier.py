@@ -88,8 +88,9 @@ def test_a_carrier_can_share_anothers_reader(tiny_carrier, tiny_labels, tmp_path
         ({"sensitive": ["colour", "third"]}, "does not erase third"),
         ({"reader": "adaptive"}, "has no reader"),
     ]:
+        unfit = given | {"reader": tiny_carrier} | change
         with pytest.raises(briarpatch.BriarPatchError, match=cause):
-            briarpatch.train_patch(tiny_labels, **given | {"reader": tiny_carrier} | change)
+            briarpatch.train_patch(tiny_labels, dry_run=True, **unfit)
 
     patch = briarpatch.train_patch(tiny_labels, reader=tiny_carrier, **given)
     protectors = [Protector(Patch.load(path)) for path in (tiny_carrier, patch)]

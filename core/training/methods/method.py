@@ -107,7 +107,9 @@ class Method(_WithSettings, ABC):
         """Methods that share this function can share the problem."""
         return prepare_scores(labels, choice, self.precision)
 
-    def forecast(self, labels: Labels, choice: ScoreChoice) -> Forecast:
+    def forecast(
+        self, labels: Labels, choice: ScoreChoice, also_sensitive: Sequence[str] = ()
+    ) -> Forecast:
         raise BriarPatchError('`dry_run=True` goes with `method="carrier"`')
 
     @property

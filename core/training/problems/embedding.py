@@ -5,19 +5,18 @@ from threadpoolctl import threadpool_limits
 
 from briarpatch.encoders.graphs import EncoderGraphs
 from briarpatch.encoders.heads import whole_embedding
+from briarpatch.encoders.reader import light_readers
 from briarpatch.errors import BriarPatchError
 from briarpatch.patch import Patch
 from briarpatch.progress import stage
-from briarpatch.training.options import ScoreChoice
 from briarpatch.training.problems import problem as shared
 from briarpatch.training.problems.heads import fit_head, group_vendor
-from briarpatch.training.problems.readers import chosen_readers, fitted_reader, shared_reader
+from briarpatch.training.problems.readers import fitted_reader, shared_reader
 from briarpatch.training.problems.setting import Setting
 
 
-def prepare_embedding(setting: Setting, choice: ScoreChoice) -> shared.Problem:
+def prepare_embedding(setting: Setting) -> shared.Problem:
     encoder, scorer, training = setting.encoder, setting.scorer, setting.training
-    readers = chosen_readers(setting, choice)
     graphs = EncoderGraphs.of_encoder(encoder)
     shared.check_readable(setting.validation, encoder)
     clean = shared.encode(training, encoder, scorer.features, "Clean embeddings")
@@ -27,9 +26,9 @@ def prepare_embedding(setting: Setting, choice: ScoreChoice) -> shared.Problem:
     with stage("Fitting the heads"), threadpool_limits(1):
         vendor, task_vendor = group_vendor(clean, training), fit_head(clean, training.tasks)
     reading = (
-        shared_reader(readers, training)
-        if isinstance(readers, Patch)
-        else fitted_reader(readers, setting, graphs)
+        shared_reader(setting.reader, training)
+        if isinstance(setting.reader, Patch)
+        else fitted_reader([setting.reader] if setting.reader else light_readers(), setting, graphs)
     )
     return shared.Problem(
         head=whole_embedding(clean.shape[1]),

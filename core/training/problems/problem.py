@@ -40,6 +40,8 @@ class Reader:
     scores: Floats
     """Of the training photos: one for each task."""
     digest: str
+    head: AffineMap | None
+    """As `Patch.reader_head`."""
 
 
 @dataclass(frozen=True)

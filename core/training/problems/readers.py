@@ -1,6 +1,5 @@
 """A carrier's reader, which works out its code from the photo: a new one, or another patch's."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,18 +10,15 @@ from threadpoolctl import threadpool_limits
 from briarpatch.arrays import Floats, Indices
 from briarpatch.encoders.encoder import Encoder
 from briarpatch.encoders.graphs import EncoderGraphs
-from briarpatch.encoders.loading import load_encoder
-from briarpatch.encoders.reader import light_readers
+from briarpatch.encoders.reader import is_light_reader
 from briarpatch.encoders.scorer import Scorer
-from briarpatch.errors import BriarPatchError
-from briarpatch.patch import SHIPPED, Graph, Patch, ReaderCard
+from briarpatch.patch import Graph, Patch, ReaderCard
 from briarpatch.patch.affine import AffineMap
 from briarpatch.progress import stage, track
 from briarpatch.protecting.feeding import Feeder
 from briarpatch.stats.erasure import fit_eraser
 from briarpatch.stats.vendors import task_ap
 from briarpatch.tables.labels import Labels
-from briarpatch.training.options import ScoreChoice
 from briarpatch.training.problems.heads import attributes_of, fit_head, memberships, out_of_fold
 from briarpatch.training.problems.problem import Reader, encode
 from briarpatch.training.problems.setting import Setting
@@ -35,28 +31,18 @@ class Reading(NamedTuple):
     own_weights: dict[str, NDArray[Any]]
 
 
-def chosen_readers(setting: Setting, choice: ScoreChoice) -> Patch | list[Encoder]:
-    """The patch whose reader is shared, or the models of which the best becomes the reader."""
-    spec, encoder = choice.reader, setting.encoder
-    if spec is None:
-        return light_readers()
-    if isinstance(spec, os.PathLike) or str(spec) in SHIPPED or _is_patch_file(str(spec)):
-        return _fit_to_share(Patch.load(spec), setting)
-    return [encoder if spec in (encoder.spec, choice.encoder) else load_encoder(spec)]
-
-
 def shared_reader(patch: Patch, training: Labels) -> Reading:
     assert patch.card.reader
     feeder = Feeder(patch, None, "onnxruntime")
     photos = track(training.photos, "Reading", len(training))
     codes = np.concatenate([feeder([view_of(path, feeder.preprocessing)]) for path in photos])
     weights = {} if patch.card.reader.hub_weights else patch.own_weights
-    reader = Reader(patch.card.reader, patch.feeder, codes, patch.digest)
+    reader = Reader(patch.card.reader, patch.feeder, codes, patch.digest, patch.reader_head)
     return Reading(reader, patch.fast_encoder, weights)
 
 
 def fitted_reader(models: Sequence[Encoder], setting: Setting, owners: EncoderGraphs) -> Reading:
-    """`owners` are the graphs of the owner's encoder, which may be among the models."""
+    """The best of `models`. `owners` are the graphs of the owner's encoder, which may be one."""
     read, device, dtype = setting.read, setting.scorer.device, setting.scorer.dtype
     attributes = attributes_of(read, setting.also_sensitive)
     readings = [encode(read, m, Scorer(m, device, dtype).features, "Reading") for m in models]
@@ -71,30 +57,10 @@ def fitted_reader(models: Sequence[Encoder], setting: Setting, owners: EncoderGr
         graphs.scores_only(head),
         np.stack([rows[photo] for photo in setting.training.photos]),
         model.digest,
+        head if is_light_reader(model) else None,
     )
     fast = graphs.fast(head, sample_views(read.photos, model.preprocessing), codes.std(0))
     return Reading(reader, fast, graphs.own_weights)
-
-
-def _is_patch_file(spec: str) -> bool:
-    """open_clip's weights have the same suffix."""
-    return spec.endswith(".safetensors") and not spec.startswith("open_clip:")
-
-
-def _fit_to_share(patch: Patch, setting: Setting) -> Patch:
-    card, labels = patch.card, setting.training
-    if card.reader is None:
-        raise BriarPatchError(f"{patch.name}: has no reader that another carrier could share")
-    if card.carried != labels.task_names:
-        raise BriarPatchError(
-            f"{patch.name}: its reader gives {', '.join(card.carried)}, "
-            f"and `tasks=...` names {', '.join(labels.task_names)}"
-        )
-    if left := {labels.sensitive, *setting.also_sensitive} - {*card.attributes}:
-        raise BriarPatchError(
-            f"{patch.name}: its reader does not erase {', '.join(sorted(left))} from the code"
-        )
-    return patch
 
 
 def _mean_ap(training: Labels, codes: Floats) -> float:

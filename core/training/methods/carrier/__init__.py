@@ -67,14 +67,16 @@ class Carrier(Method):
     ) -> Problem:
         setting = self._setting(labels, choice, also_sensitive)
         if not self.grip_steps:
-            return prepare_embedding(setting, choice)
+            return prepare_embedding(setting)
         discs, forecast = self._take_grip(setting, TIGHT)
         if not forecast.holds:
             raise NoGripError(forecast.verdict)
-        return replace(prepare_embedding(setting, choice), start={"base": discs.base.data.cpu()})
+        return replace(prepare_embedding(setting), start={"base": discs.base.data.cpu()})
 
-    def forecast(self, labels: Labels, choice: ScoreChoice) -> Forecast:
-        setting = self._setting(labels, choice, ())
+    def forecast(
+        self, labels: Labels, choice: ScoreChoice, also_sensitive: Sequence[str] = ()
+    ) -> Forecast:
+        setting = self._setting(labels, choice, also_sensitive)
         if setting.encoder.transformer is None:
             return Forecast.without_transformer(setting.encoder)
         # Further attempts could only tighten a grip that holds.
@@ -116,7 +118,7 @@ class Carrier(Method):
         return on_the_grid(size, patch_size, self.area, self.tolerance_for(encoder))
 
     def transit(self, rng: np.random.Generator, step: int, encoder: Encoder) -> Passage:
-        is_rough = step >= round(HARDENING * self.steps)
+        is_rough = step >= self._first_hardening_step
         return Passage.draw(rng, encoder, self.tolerance_for(encoder), is_rough)
 
     def encode_for(self, scorer: Scorer, done: float) -> Callable[[Tensor, Window], Tensor]:
@@ -132,7 +134,7 @@ class Carrier(Method):
         return np.concatenate(halves), np.tile(rng.choice(photos, codes), 4), np.tile(draws, (2, 1))
 
     def rate(self, step: int) -> float:
-        if step < (first := round(HARDENING * self.steps)):
+        if step < (first := self._first_hardening_step):
             return warm_up_and_decay(step, self.steps)
         return HARDENING_RATE * warm_up_and_decay(step - first, self.steps - first)
 
@@ -141,6 +143,10 @@ class Carrier(Method):
 
     def longest_gradient(self, encoder: Encoder) -> float:
         return self._recipe(encoder).longest_gradient
+
+    @property
+    def _first_hardening_step(self) -> int:
+        return round(HARDENING * self.steps)
 
     def _recipe(self, encoder: Encoder) -> Recipe:
         return COARSE if self.texels else recipe_for(encoder)
