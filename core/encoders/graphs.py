@@ -118,7 +118,7 @@ class _EncoderModule(nn.Module):
     def __init__(self, encoder: Encoder, views: Tensor) -> None:
         super().__init__()
         self.transformer = encoder.transformer
-        self.normalise = _by_rows(encoder.preprocessing) if self.transformer else encoder.normalise
+        self.normalise = _by_rows(encoder.preprocessing)
         self.backbone = None if self.transformer else encoder.backbone
         self.classifier = encoder.classifier if encoder.has_classifier else None
         self.output_names = ["features", "outputs", "tokens"][: len(self(views))]

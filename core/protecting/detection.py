@@ -13,6 +13,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from briarpatch import _native
 from briarpatch.arrays import Floats, Pixels
 from briarpatch.disc.geometry import Box, Placement
 from briarpatch.disc.positions import CORNERS, Positions
@@ -94,12 +95,17 @@ class Detector:
             return None
         return Match(self._positions.placements(CORNERS, region)[best], float(matches[best]))
 
+    @property
+    def thumbnail_side(self) -> int:
+        """That of a view on the fine scale."""
+        return round(self._fine.radius / self._positions.radius(Box(0, 0, 1, 1)))
+
     def suspects_a_corner(self, thumbnail: Pixels) -> bool:
         """False only if `find_in_a_corner` would find nothing on the view itself."""
         return bool(self._in_the_corners(thumbnail).max() >= self._worth_a_look)
 
     def _in_the_corners(self, view: Pixels) -> Floats:
-        side, across, down = self._corner_spots
+        side, (across, down) = self.thumbnail_side, self._corner_spots
         detail = self._fine.detail(view.astype(np.float32), side, side)
         sampled = cv2.remap(detail, across, down, cv2.INTER_LINEAR)
         spots = np.asarray(sampled, np.float32).reshape(len(CORNERS), -1)
@@ -107,14 +113,14 @@ class Detector:
         return np.asarray(np.sqrt(explained / _energy(spots)))
 
     @cached_property
-    def _corner_spots(self) -> tuple[int, Floats, Floats]:
-        """The side of a view on the fine scale, and where each corner's pixels lie in it."""
-        side = round(self._fine.radius / self._positions.radius(Box(0, 0, 1, 1)))
+    def _corner_spots(self) -> tuple[Floats, Floats]:
+        """Where each corner's pixels lie in a thumbnail."""
+        side = self.thumbnail_side
         x, y, radius, _ = self._positions.place(CORNERS, Box(0, 0, side, side)).T[..., None]
         down, across = (
             np.array(self._fine.offsets, np.float32)[:, None] * radius / self._fine.radius
         )
-        return side, x - 0.5 + across, y - 0.5 + down
+        return x - 0.5 + across, y - 0.5 + down
 
     def find_turned(self, view: Pixels, region: Box) -> Placement | None:
         """A disc that lies on its side or upside down."""
@@ -151,8 +157,8 @@ class Detector:
         down, across = scale.offsets
         indices = (rows.reshape(-1, 1) + down) * side + columns.reshape(-1, 1) + across
         spots = detail.reshape(-1, 3).take(indices, axis=0).reshape(rows.size, -1)
-        # OpenCV's product stays on this thread; NumPy's would wake a pool of its own.
-        parts = cv2.gemm(spots, self._bank, 1, np.empty(0, np.float32), 0)
+        # NumPy's and OpenCV's products wake threads that then spin beside a batch's workers.
+        parts = _native.product(spots, self._bank)
         explained = np.square(parts).reshape(rows.size, len(self._poses), -1).sum(2)
         matches = np.sqrt(explained / _energy(spots)[:, None])
         spot, pose = np.unravel_index(matches.argmax(), matches.shape)

@@ -156,11 +156,8 @@ def _shares(discs: Numbers, box: Box) -> Numbers:
     shares = touching.astype(np.float64)
     if box.width * box.height > 0 and touching.any():
         left, top, right, bottom = _as_unit_discs(discs[touching], box)
-        corners = product((left, right), (top, bottom))
-        area = sum(
-            sign * _area_to_corner(*corner)
-            for sign, corner in zip((1, -1, -1, 1), corners, strict=True)
-        )
+        corners = np.array([left, right, right, left]), np.array([top, top, bottom, bottom])
+        area = np.einsum("k,kn", [1, -1, 1, -1], _area_to_corner(*corners))
         shares[touching] = np.clip(area / ((right - left) * (bottom - top)), 0, 1)
     return shares
 

@@ -14,6 +14,7 @@ from briarpatch.disc.geometry import Box, Placement
 from briarpatch.patch import Patch
 from briarpatch.patch.backends import Backend
 from briarpatch.patch.backends.onnx_runtime import Session
+from briarpatch.photos.preprocessing import Preprocessing
 from briarpatch.protecting.canvas import Canvas
 from briarpatch.protecting.detection import Detector
 from briarpatch.protecting.feeding import Feeder, open_graph
@@ -131,16 +132,17 @@ class Protector:
         return Sighting(name)
 
     def wears_its_disc(self, canvas: Canvas) -> bool:
-        """Whether `find` finds one that holds. It is quick to say no."""
+        """Whether it has one that holds, which a carrier does only in a corner. A no is quick."""
         card, whole = self.patch.card, self.patch.card.disc_preprocessing
         if not card.needs_the_grid:
             return (
                 self.detector.find(canvas.quick_view(whole), card.region(*canvas.size)) is not None
             )
-        half = replace(
-            whole, size=whole.size // 2, resize=whole.resize // 2, interpolation="bilinear"
-        )
-        return self.detector.suspects_a_corner(canvas.quick_view(half)) and self.find(canvas).holds
+        if not self.detector.suspects_a_corner(canvas.quick_view(self._thumbnail)):
+            return False
+        view = canvas.view(whole)
+        match = self.detector.find_in_a_corner(view, card.region(*canvas.size))
+        return match is not None and self._hold.judge(view, canvas.size, match.placement) is None
 
     def score(self, view: Pixels) -> Floats:
         """What the generator is fed, for a view of the card's `fed_preprocessing`."""
@@ -165,6 +167,13 @@ class Protector:
             patch = self.patch
             self._encoder = self._encoder or open_graph(patch, patch.encoder, self._threads)
         return self._encoder(views, *outputs)
+
+    @cached_property
+    def _thumbnail(self) -> Preprocessing:
+        whole = self.patch.card.disc_preprocessing
+        side = min(self.detector.thumbnail_side, whole.size)
+        resize = round(whole.resize * side / whole.size)
+        return replace(whole, size=side, resize=resize, interpolation="bilinear")
 
     @cached_property
     def _hold(self) -> HoldTest:
