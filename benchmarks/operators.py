@@ -21,13 +21,15 @@ from briarpatch.ops import twins
 
 OVERPAINT = "Overpaint forward + backward"
 USUAL = 64, 224, 80  # photos, their side, the disc's diameter
+ROUNDS = 31
+"""Many, since a busy neighbour slows our short steps more than it does a peer's."""
 GROWTH = [USUAL, (640, 224, 80), (64, 388, 80), (64, 708, 80), (64, 708, 253)]
 
 
 def race(device: str, *rivals: Work) -> tuple[float, ...]:
     if device == "cuda":
         return median_seconds(*rivals, synchronise=torch.cuda.synchronize)
-    return median_seconds(*rivals)
+    return median_seconds(*rivals, rounds=ROUNDS)
 
 
 def report(device: str, work: str, ours: Work, peer: str, theirs: Work) -> None:

@@ -79,9 +79,11 @@ def race(size: str, photos: list[Path], count: int, rounds: int, scratch: Path) 
     for tool in [*runs] * rounds:
         runs[tool].append(run(tool, photos, count, scratch))
     for tool, peer in RACES[size]:
-        rate, other = (statistics.median(each.rate for each in runs[t]) for t in (tool, peer))
+        rate = statistics.median(each.rate for each in runs[tool])
+        ratios = [one.rate / other.rate for one, other in zip(runs[tool], runs[peer], strict=True)]
+        ratio = f"{statistics.median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
         peak = max(each.peak_megabytes for each in runs[tool])
-        cells = f"{rate:.1f}", peer.title, f"{rate / other:.2f}×", f"{peak:.0f} MB"
+        cells = f"{rate:.1f}", peer.title, ratio, f"{peak:.0f} MB"
         print_row(tool.title, size, *cells, f"{CORES * 1e6 / rate / 3600:.1f}")
 
 
@@ -94,7 +96,7 @@ def as_jpegs(paths: list[Path], side: int, scratch: Path) -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=400, help="a tenth as many are large")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=[*RACES, "memory"], default=[*RACES, "memory"])
     args = parser.parse_args()
     skip_without_data()
