@@ -25,9 +25,11 @@ def median_seconds(
         synchronise()
         return (time.perf_counter() - start) / calls
 
-    for work in rivals:
-        work()
-    turns = [(work, max(1, round(_TURN_SECONDS / mean_seconds(work, 1)))) for work in rivals]
+    def calls_in_a_turn(work: Work) -> int:
+        mean_seconds(work, 2)
+        return max(1, round(_TURN_SECONDS / mean_seconds(work, 1)))
+
+    turns = [(work, calls_in_a_turn(work)) for work in rivals]
     times = [[mean_seconds(*turn) for turn in turns] for _ in range(rounds)]
     return tuple(statistics.median(column) for column in zip(*times, strict=True))
 
