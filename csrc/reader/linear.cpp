@@ -70,8 +70,7 @@ Linear::Linear(const float* weight, const float* bias, int outputs, int inputs)
   const auto row = [&](int output) { return weight + ptrdiff_t(output) * inputs; };
   std::vector<float> balanced(balance_.size());
   cpu::vectorised([&] {
-    // An input with large weights would use up every output's range, so it takes on half their
-    // size.
+    // An input with large weights would use up every output's range, so it shares their size.
     for (int output = 0; output < outputs; ++output)
       for (int i = 0; i < inputs; ++i) balance_[i] += row(output)[i] * row(output)[i];
     for (float& squares : balance_) squares = greater(std::sqrt(std::sqrt(squares)), kLeast);

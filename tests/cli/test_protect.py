@@ -24,7 +24,7 @@ def protect(tiny_patch, tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_the_example_names_the_encoder_and_the_provider(protect):
+def test_the_example_names_the_encoder(protect):
     status, out, err = protect("--example -o out")
     assert (status, out) == (0, "Wrote out/grace_hopper.jpg\n")
     assert "tiny:encoder" in err
