@@ -169,7 +169,9 @@ __attribute__((target("avx2,fma"))) void Linear::add_products_in_16_bits(const B
   for (size_t four = 0; four < kStretch / 4; ++four) {
     const auto* weights = reinterpret_cast<const __m256i*>(panel.weights[four]);
     for (int r = 0; r < kTileRows; ++r) {
-      const __m256i inputs = _mm256_broadcastd_epi32(_mm_loadu_si32(in.values[r] + 4 * four));
+      int32_t bytes;
+      std::memcpy(&bytes, in.values[r] + 4 * four, sizeof bytes);
+      const __m256i inputs = _mm256_set1_epi32(bytes);
       for (int half = 0; half < 2; ++half)
         lanes[r][half] += Lanes(_mm256_maddubs_epi16(inputs, weights[half]));
     }
