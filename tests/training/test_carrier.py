@@ -89,8 +89,9 @@ def test_a_carrier_can_share_anothers_reader(tiny_carrier, tiny_labels, tmp_path
         ({"reader": "adaptive"}, "has no reader"),
     ]:
         unfit = given | {"reader": tiny_carrier} | change
-        with pytest.raises(briarpatch.BriarPatchError, match=cause):
-            briarpatch.train_patch(tiny_labels, dry_run=True, **unfit)
+        for dry_run in False, True:
+            with pytest.raises(briarpatch.BriarPatchError, match=cause):
+                briarpatch.train_patch(tiny_labels, dry_run=dry_run, **unfit)
 
     patch = briarpatch.train_patch(tiny_labels, reader=tiny_carrier, **given)
     protectors = [Protector(Patch.load(path)) for path in (tiny_carrier, patch)]
